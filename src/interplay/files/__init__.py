@@ -1,0 +1,21 @@
+"""Users' files in, and reduced tables out."""
+
+from .dataset import Dataset, load_dataset
+from .names import match_name, match_names
+from .reading import read_table
+from .storage import check_destination
+from .writing import check_table_format, write_frame, write_names, write_selection, write_text
+
+__all__ = [
+    "Dataset",
+    "check_destination",
+    "check_table_format",
+    "load_dataset",
+    "match_name",
+    "match_names",
+    "read_table",
+    "write_frame",
+    "write_names",
+    "write_selection",
+    "write_text",
+]

@@ -1,0 +1,166 @@
+"""Gather features, target and identifiers from a user's files."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .contents import Contents
+from .identifiers import find_identifiers
+from .joining import SideFile
+from .names import find_names, listed, match_name, match_names
+from .plink import decode_phenotype
+from .reading import read_contents
+from .storage import StrPath
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table ready for selection.
+
+    Attributes
+    ----------
+    features, names
+        A frame or a sparse matrix, covariates included, and its column names.
+    target
+        A value per row, missing where the files give none.
+    identifiers
+        The columns set aside because they name rows, as the file spells them.
+    covariates
+        The features that came from the covariate file.
+    categorical
+        The columns of a sparse matrix that hold category codes. A frame's types speak for themselves.
+    variants
+        For genotypes, each variant's name, chromosome and position.
+    notes
+        Sentences on what was skipped, set aside, unmatched or filtered.
+    inputs, source
+        The files, and all that was read from them.
+    """
+
+    features: pd.DataFrame | sparse.csc_array
+    names: list[str]
+    target: pd.Series
+    identifiers: pd.DataFrame
+    covariates: list[str]
+    categorical: list[str]
+    variants: pd.DataFrame | None
+    notes: list[str]
+    inputs: list[Path]
+    source: Contents = field(repr=False)
+
+
+def load_dataset(
+    path: StrPath,
+    *,
+    target: str | None = None,
+    target_file: StrPath | None = None,
+    id_column: str | None = None,
+    covariate_file: StrPath | None = None,
+    ignore: Iterable[str] = (),
+    sheet: str | None = None,
+    transpose: bool = False,
+    min_allele_frequency: float | None = None,
+    min_call_rate: float | None = None,
+) -> Dataset:
+    """Read a table, join its target and covariate files, and set identifiers aside. Names match in any case."""
+    table = read_contents(
+        Path(path),
+        sheet=sheet,
+        transpose=transpose,
+        min_allele_frequency=min_allele_frequency,
+        min_call_rate=min_call_rate,
+    )
+    # A transposed table has no name for its identifier, so there `id_column` may belong to the other files alone.
+    if id_column is not None and (not transpose or find_names(id_column, table.names)):
+        table = replace(table, identifiers=(*table.identifiers, match_name(id_column, table.names)))
+
+    if target_file is not None:
+        table, target = _join_target(table, SideFile.read(Path(target_file), table, id_column, "phenotype"), target)
+    else:
+        target = _find_target(table, target)
+    joined: list[str] = []
+    if covariate_file is not None:
+        covariates = SideFile.read(Path(covariate_file), table, id_column, "covariate")
+        table, joined = _join_covariates(table, covariates, target)
+
+    ignored = match_names(ignore, table.names)
+    if target in ignored:
+        raise ValueError(f"The target {target!r} cannot be ignored.")
+    not_identifiers = {target, *ignored, *joined}
+    identifiers = [name for name in find_identifiers(table) if name not in not_identifiers]
+    not_features = {target, *ignored, *identifiers, *table.excluded}
+    names = [name for name in table.names if name not in not_features]
+    if not names:
+        raise ValueError(f"No column is left to select from besides {listed([*identifiers, target])}.")
+    table.require_readable([target, *names])
+
+    labels = table.take([target])[target]
+    set_aside = [f"Set aside as identifiers: {listed(identifiers)}."] if identifiers else []
+    return Dataset(
+        features=_features(table, names),
+        names=names,
+        target=labels,
+        identifiers=table.as_written(identifiers),
+        covariates=[name for name in joined if name not in not_features],
+        categorical=[name for name in table.sparse.levels if name not in not_features] if table.sparse else [],
+        variants=table.variants,
+        notes=[*table.notes, *set_aside, *_notes_on_lookalike_classes(labels)],
+        inputs=[Path(file) for file in (path, target_file, covariate_file) if file is not None],
+        source=table,
+    )
+
+
+def _find_target(table: Contents, target: str | None) -> str:
+    if target is not None:
+        return match_name(target, table.names)
+    if table.target is None:
+        raise ValueError(f"Name the target column, one of {listed(table.names)}.")
+    return table.target
+
+
+def _join_target(table: Contents, side: SideFile, target: str | None) -> tuple[Contents, str]:
+    choices = side.value_names
+    if target is None and len(choices) != 1:
+        raise ValueError(f"Name the target column of {side.path.name}, one of {listed(side.contents.names)}.")
+    name = choices[0] if target is None else match_name(target, choices)
+    joined = side.join(table, [name])
+    values = joined.frame[name]
+    # Without any 2 the file is coded 0/1, not in PLINK's way.
+    if table.variants is not None and values.eq(2).any():
+        joined.frame[name] = decode_phenotype(values)
+    # The table's own copy of the target would predict it perfectly.
+    copies = [other for other in find_names(name, table.names) if other != name]
+    return replace(joined, excluded=(*joined.excluded, *copies)), name
+
+
+def _join_covariates(table: Contents, side: SideFile, target: str) -> tuple[Contents, list[str]]:
+    names = [name for name in side.value_names if name != target]
+    if clashes := sorted(set(names).intersection(table.names)):
+        raise ValueError(f"Both the table and {side.path.name} have {listed(clashes)}; rename one of them.")
+    return side.join(table, names), names
+
+
+def _features(table: Contents, names: Sequence[str]) -> pd.DataFrame | sparse.csc_array:
+    if table.sparse is None:
+        return table.take(names)
+    dense = table.take([name for name in names if name in table.frame])
+    if not_numeric := dense.select_dtypes(exclude=["number", "bool"]).columns.tolist():
+        raise ValueError(f"A sparse table can only use numbers, so ignore {listed(not_numeric)}.")
+    matrix = table.sparse.select([name for name in names if name not in table.frame])
+    return sparse.hstack([matrix, sparse.csc_array(dense.to_numpy(dtype=float, na_value=np.nan))], format="csc")
+
+
+def _notes_on_lookalike_classes(target: pd.Series) -> list[str]:
+    """Point out labels such as "Case" and "case." without merging them, since "Aa" and "AA" do differ."""
+    spellings: dict[str, list[str]] = {}
+    for label in target.dropna().unique().tolist():
+        if isinstance(label, str):
+            spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
+    return [
+        f"The target's values {listed(alike)} count as different." for alike in spellings.values() if len(alike) > 1
+    ]

@@ -1,0 +1,15 @@
+"""Import the libraries that only some formats need."""
+
+import importlib
+from types import ModuleType
+
+_PACKAGES = {"arff": "liac-arff", "bed_reader": "bed-reader", "python_calamine": "python-calamine"}
+
+
+def require(module: str) -> ModuleType:
+    """Import an optional library, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = _PACKAGES.get(module, module)
+        raise ImportError(f"This file format needs {package}: pip install {package}") from error
