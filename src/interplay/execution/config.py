@@ -1,0 +1,39 @@
+"""Settings that change how work runs, and never its result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Settings:
+    progress: bool = False
+    threads: int | None = None  # None: every core
+
+
+_settings = ContextVar("interplay_settings", default=Settings())  # noqa: B039  (frozen)
+current_settings = _settings.get
+
+
+@contextmanager
+def changed_settings(**changes: Any) -> Iterator[None]:
+    token = _settings.set(replace(_settings.get(), **changes))
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+@contextmanager
+def config_context(*, progress: bool | None = None) -> Iterator[None]:
+    """Change how the work inside a `with` block runs. No setting changes a result.
+
+    Parameters
+    ----------
+    progress : bool, optional
+        Show a bar with the time left, on standard error, for steps that take a while.
+    """
+    with changed_settings(**({} if progress is None else {"progress": progress})):
+        yield

@@ -1,0 +1,86 @@
+"""Map a function over tiles, on threads, in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from numbers import Integral
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from .config import changed_settings, current_settings
+
+Tile = TypeVar("Tile")
+Result = TypeVar("Result")
+
+_QUEUED_PER_THREAD = 3  # Bounds the results held, and the work left to drop on Ctrl-C.
+_count_cores = cache(cpu_count)
+
+
+def _available_threads() -> int:
+    """Every core, unless joblib has given this worker process a smaller share."""
+    return min(_count_cores(), int(os.environ.get("NUMBA_NUM_THREADS", _count_cores())))
+
+
+def using_threads(n_jobs: int | None) -> AbstractContextManager[None]:
+    """Run the tiles inside a `with` block on `n_jobs` threads, counted as in scikit-learn."""
+    if n_jobs is None:
+        n_jobs = 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}.")
+    return changed_settings(threads=n_jobs if n_jobs > 0 else max(_available_threads() + 1 + n_jobs, 1))
+
+
+def spans(total: int, step: float) -> list[tuple[int, int]]:
+    """Cut range(total) into nearly equal (start, stop) pieces of at most `step`, and at least one, each."""
+    count = -(-total // max(int(step), 1))
+    return [(total * piece // count, total * (piece + 1) // count) for piece in range(count)]
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One per process, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="interplay")
+
+
+def _map_on_threads(function: Callable[[Tile], Result], tiles: Sequence[Tile], threads: int) -> Iterator[Result]:
+    def run(tile: Tile) -> Result:
+        with changed_settings(threads=1):  # A tile that waited for its own pool could wait for ever.
+            return function(tile)
+
+    pool = _pool(threads, os.getpid())
+    pending: deque[Future[Result]] = deque()
+    try:
+        for tile in tiles:
+            pending.append(pool.submit(run, tile))
+            if len(pending) > threads * _QUEUED_PER_THREAD:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: str = "Working") -> Iterator[Result]:
+    """Yield each tile's result, in the order of the tiles.
+
+    Cut tiles by the shape of the job alone, so that the thread count changes no sum, and keep each under about a tenth
+    of a second, because Ctrl-C takes effect between tiles.
+    """
+    settings = current_settings()
+    threads = settings.threads or _available_threads()
+    results = _map_on_threads(function, tiles, threads) if min(threads, len(tiles)) > 1 else map(function, tiles)
+    if settings.progress and len(tiles) > 1:
+        from .progress import with_progress  # rich is slow to import
+
+        return with_progress(results, len(tiles), label)
+    return results
+
+
+def run_tiles(function: Callable[[Tile], object], tiles: Sequence[Tile], label: str = "Working") -> None:
+    """Run tiles that each fill their own part of an array."""
+    deque(map_tiles(function, tiles, label), maxlen=0)

@@ -1,0 +1,234 @@
+"""Explicit 512-bit vectors for kernels. LLVM splits them on narrower processors.
+
+A `Vector` takes Python's arithmetic and bit operators lane by lane. `load` and `store` take a flat index into a
+C-ordered array, and are checked when Numba's bounds checks are on.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+BITS = 512
+LANES = BITS // 32  # of int32 or float32
+DOUBLES = BITS // 64  # lanes of uint64 or float64
+
+# log2 of a mantissa, which lies in [1, 2).
+_LOG2_POLYNOMIAL = np.polynomial.Chebyshev.interpolate(np.log2, 6, [1, 2]).convert(kind=np.polynomial.Polynomial)
+XLOG2X_ERROR = 6e-6  # per count, with float32 rounding
+
+
+class Vector(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Vector({element})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.element).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, BITS // vector.element.bitwidth))
+
+
+def aligned_zeros(size: int, dtype: type) -> np.ndarray:
+    """A flat array that starts on a cache line, so that no vector straddles two."""
+    spare = BITS // 8
+    buffer = np.zeros(size * np.dtype(dtype).itemsize + spare, np.uint8)
+    start = -buffer.ctypes.data % spare
+    return buffer[start : start - spare].view(dtype)
+
+
+def _is_float(value: ir.Value) -> bool:
+    return not isinstance(value.type.element, ir.IntType)
+
+
+def _constant(vector_type: ir.VectorType, value: float) -> ir.Constant:
+    return ir.Constant(vector_type, [value] * vector_type.count)
+
+
+def _call(builder: ir.IRBuilder, name: str, *args: ir.Value) -> ir.Value:
+    vector = args[0].type
+    signature = ir.FunctionType(vector, [vector] * len(args))
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _pointer(context: Any, builder: ir.IRBuilder, array_type: Any, array: Any, index: Any, vector: Any) -> ir.Value:
+    fields = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, index.type(vector.count - 1))):
+            cgutils.do_boundscheck(context, builder, end, fields.nitems)
+    return builder.bitcast(builder.gep(fields.data, [index]), vector.as_pointer())
+
+
+def _define_operator(symbol: Callable, on_integers: str, on_floats: str = "") -> None:
+    @type_callable(symbol)
+    def infer(_: Any) -> Callable:
+        return lambda a, b: a if isinstance(a, Vector) and a == b else None
+
+    @lower_builtin(symbol, Vector, Vector)
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        if _is_float(args[0]):
+            return getattr(builder, on_floats)(*args, flags=["contract"])
+        return getattr(builder, on_integers)(*args)
+
+
+for _name, *_instructions in (
+    ("add", "add", "fadd"),
+    ("sub", "sub", "fsub"),
+    ("mul", "mul", "fmul"),
+    ("truediv", "", "fdiv"),
+    ("and", "and_"),
+    ("or", "or_"),
+    ("xor", "xor"),
+    ("lshift", "shl"),
+    ("rshift", "lshr"),
+):
+    for _form in (f"__{_name}__", f"__i{_name}__"):
+        _define_operator(getattr(operator, _form), *_instructions)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_pointer(context, builder, array, args[0], args[1], vector), align=1)
+
+    return Vector(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        builder.store(args[2], _pointer(context, builder, array, args[0], args[1], args[2].type), align=1)
+
+    return types.none(array, types.intp, Vector(array.dtype)), emit
+
+
+@intrinsic
+def store_bytes(_: Any, array: Any, index: Any, vector: Any, add: Any) -> Any:
+    """Widen a vector's 64 bytes into 64 cells of an int32 array, adding to them or replacing them."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        narrow, wide = (ir.VectorType(ir.IntType(width), BITS // 8) for width in (8, 32))
+        values = builder.zext(builder.bitcast(args[2], narrow), wide)
+        cells = _pointer(context, builder, array, args[0], args[1], wide)
+        with builder.if_else(args[3]) as (adding, replacing):
+            with adding:
+                builder.store(builder.add(values, builder.load(cells, align=1)), cells, align=1)
+            with replacing:
+                builder.store(values, cells, align=1)
+
+    return types.none(array, types.intp, vector, types.boolean), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """The same value in every lane."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        vector = context.get_value_type(signature.return_type)
+        first = builder.insert_element(ir.Constant(vector, ir.Undefined), args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None))
+
+    return Vector(value)(value), emit
+
+
+@intrinsic
+def lane(_: Any, vector: Any, index: Any) -> Any:
+    return vector.element(vector, types.intp), lambda context, builder, signature, args: builder.extract_element(*args)
+
+
+def _chooser(comparison: str) -> Any:
+    @intrinsic
+    def choose(_: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+            compare = builder.fcmp_ordered if _is_float(args[0]) else builder.icmp_signed
+            return builder.select(compare(comparison, *args), *args)
+
+        return a(a, a), emit
+
+    return choose
+
+
+# Both give their second argument where the first is NaN.
+larger, smaller = _chooser(">"), _chooser("<")
+
+
+def _float_function(name: str) -> Any:
+    @intrinsic
+    def apply(_: Any, vector: Any) -> Any:
+        return vector(vector), lambda context, builder, signature, args: _call(builder, name, *args)
+
+    return apply
+
+
+absolute, root = _float_function("fabs"), _float_function("sqrt")
+
+
+@intrinsic
+def at_least(_: Any, a: Any, b: Any) -> Any:
+    """An integer with a bit set for each lane where a >= b."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        mask = builder.bitcast(builder.fcmp_ordered(">=", *args), ir.IntType(args[0].type.count))
+        return builder.zext(mask, ir.IntType(64))
+
+    return types.int64(a, a), emit
+
+
+@intrinsic
+def floats(_: Any, integers: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        return builder.sitofp(args[0], context.get_value_type(signature.return_type))
+
+    return Vector(types.float32)(Vector(types.int32)), emit
+
+
+@intrinsic
+def xlog2x(_: Any, counts: Any) -> Any:
+    """Within `XLOG2X_ERROR` per count: enough to screen with, never to report."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        integer, real = args[0].type, context.get_value_type(signature.return_type)
+        x = builder.sitofp(args[0], real)
+        bits = builder.bitcast(x, integer)
+        exponent = builder.sub(builder.lshr(bits, _constant(integer, 23)), _constant(integer, 127))
+        mantissa = builder.or_(builder.and_(bits, _constant(integer, 0x7FFFFF)), _constant(integer, 0x3F800000))
+        log, *terms = (_constant(real, float(term)) for term in _LOG2_POLYNOMIAL.coef[::-1])
+        for term in terms:
+            log = _call(builder, "fmuladd", log, builder.bitcast(mantissa, real), term)
+        return builder.fmul(x, builder.fadd(log, builder.sitofp(exponent, real)), flags=["contract"])
+
+    return Vector(types.float32)(Vector(types.int32)), emit
+
+
+@intrinsic
+def transpose_block(_: Any, source: Any, row: Any, column: Any, out: Any, out_row: Any, out_column: Any) -> Any:
+    """Copy the 16 x 16 bytes at source[row, column], transposed, to out[out_row, out_column]."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        def line_pointers(array_type: Any, array: Any, top: Any, left: Any) -> list[ir.Value]:
+            width = builder.extract_value(context.make_array(array_type)(context, builder, array).shape, 1)
+            starts = (builder.add(builder.mul(builder.add(top, top.type(i)), width), left) for i in range(16))
+            return [
+                _pointer(context, builder, array_type, array, at, ir.VectorType(ir.IntType(8), 16)) for at in starts
+            ]
+
+        def interleave(a: ir.Value, b: ir.Value, half: int) -> ir.Value:
+            order = [8 * half + i // 2 + 16 * (i % 2) for i in range(16)]
+            return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(ir.IntType(32), 16), order))
+
+        lines = [builder.load(pointer, align=1) for pointer in line_pointers(source, *args[:3])]
+        for _ in range(4):  # Four perfect shuffles of 16 lines make a transposition.
+            lines = [interleave(lines[i // 2], lines[i // 2 + 8], i % 2) for i in range(16)]
+        for line, pointer in zip(lines, line_pointers(out, *args[3:]), strict=True):
+            builder.store(line, pointer, align=1)
+
+    return types.none(source, types.intp, types.intp, out, types.intp, types.intp), emit
