@@ -1,0 +1,1 @@
+"""Entropies, tests, the group scan, the feature tree and margins."""
