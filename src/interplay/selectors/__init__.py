@@ -1,0 +1,1 @@
+"""Each selector is a short rule over the measures."""

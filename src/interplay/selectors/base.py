@@ -1,0 +1,132 @@
+"""What every selector shares. A selector supplies `_select` and inherits the rest."""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..execution import using_threads
+from ..table import Table, Target, read_data
+from ..table.source import as_matrix
+from .selection import Selection
+from .summary import Reading, summarise
+
+
+def resolve_count(wanted: float | None, n_columns: int, name: str = "n_features_to_select") -> int | None:
+    """A count or a fraction of the columns, as a count that is at most all of them."""
+    if wanted is None:
+        return None
+    if isinstance(wanted, Integral) and not isinstance(wanted, bool) and wanted >= 1:
+        return min(int(wanted), n_columns)
+    if isinstance(wanted, Real) and not isinstance(wanted, Integral) and 0 < wanted <= 1:
+        return max(int(wanted * n_columns + 1e-9), 1)
+    raise ValueError(f"{name} must be a count, a fraction in (0, 1] or None; got {wanted!r}.")
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """A scikit-learn selector that takes any table as it is.
+
+    Parameters
+    ----------
+    n_features_to_select : int, float or None
+        A count, a fraction of the columns, or None for the method's own rule.
+    categorical_features : "auto", "all", list, mask or dict
+        Text, category and boolean columns are always categorical. With "auto", so is a numeric column with at most 10
+        distinct values. A list of names or positions, or a mask, names all the categorical columns. A dict such as
+        `{"zip": True, "children": False}` overrides the guess for just those.
+    task : {"auto", "classification", "regression"}
+        With "auto", a numeric target is a class if it has two values, or at most 20 whole ones.
+    n_jobs : int
+        Threads; -1 uses every core. It never changes the result.
+
+    Attributes
+    ----------
+    feature_importances_ : ndarray
+        A score for every column; larger is better.
+    ranking_ : ndarray
+        1 for the best column. Kept columns come before all others.
+    support_ : ndarray
+        The mask of kept columns.
+    """
+
+    n_features_to_select: float | None
+    categorical_features: Any
+    task: str
+    n_jobs: int | None
+
+    @abstractmethod
+    def _select(self, table: Table, target: Target) -> Selection:
+        """The method's own rule. A count that the user asked for is taken from its ranking afterwards."""
+
+    def _count(self, table: Table) -> int | None:
+        return resolve_count(self.n_features_to_select, table.n_columns)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position."""
+        with using_threads(self.n_jobs):
+            table, target = read_data(X, y, self.categorical_features, self.task)
+            self._count(table)  # Refuse a bad count before the long work.
+            return self._record(table, target, self._select(table, target))
+
+    def _record(self, table: Table, target: Target | None, selection: Selection) -> Self:
+        self.n_features_in_ = table.n_columns
+        if table.names.inferred_type == "string":
+            self.feature_names_in_ = table.names.to_numpy(object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        order = selection.best_first(table.usable)
+        if (count := self._count(table)) is not None:
+            selection.keep_exactly(order[:count])
+        self._reading, self._selection = Reading.of(table, target), selection
+        self.feature_importances_, self.support_ = selection.importances, selection.kept
+        self.ranking_ = np.argsort(order) + 1
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns, with their values untouched. A frame stays a frame, and a sparse matrix sparse."""
+        columns = self.get_support(indices=True)
+        frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True, pass_through=True)
+        if isinstance(frame, pd.DataFrame | nw.DataFrame):
+            self._check_columns(pd.Index(frame.columns).to_flat_index())
+            return X.iloc[:, columns] if frame is X else frame[:, columns.tolist()].to_native()
+        matrix = as_matrix(X)
+        validate_data(self, matrix, reset=False, skip_check_array=True)
+        return (matrix.tocsr() if sparse.issparse(matrix) and matrix.format != "csc" else matrix)[:, columns]
+
+    def _check_columns(self, names: pd.Index) -> None:
+        fitted = self._reading.names
+        if names.equals(fitted):
+            return
+        if names.inferred_type in ("string", "integer"):  # scikit-learn says which names are new and which are gone.
+            validate_data(
+                self, pd.DataFrame(np.empty((0, len(names))), columns=names), reset=False, skip_check_array=True
+            )
+        if len(names) != len(fitted) or not fitted.equals(pd.RangeIndex(len(fitted))) or set(names) == set(fitted):
+            raise ValueError("The table's columns differ from those that were passed to fit.")
+
+    def summary(self) -> pd.DataFrame:
+        """A row per column: whether it was kept and why, its scores, and how it was read.
+
+        The corner of the frame, and its `attrs`, say how the target was read and how many rows had none.
+        """
+        check_is_fitted(self, "support_")
+        return summarise(self._reading, self._selection, self.ranking_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,58 @@
+"""The fast correlation-based filter."""
+
+from typing import Any
+
+import numpy as np
+
+from ..measures.dependence import Dependence
+from ..measures.tree import fold_into_stronger
+from ..table import Table, Target
+from .base import Selector
+from .selection import REDUNDANT, Selection
+
+
+class FCBF(Selector):
+    """Keep the relevant columns that no stronger column resembles more than they resemble the target.
+
+    Yu and Liu, "Feature selection for high-dimensional data: a fast correlation-based filter solution", 2003.
+
+    Parameters
+    ----------
+    threshold : float
+        A column is relevant if its symmetric uncertainty with the target is above this.
+    bins : "mdl", "auto" or int
+        For numeric columns: Fayyad and Irani's bins, or equal-frequency ones.
+
+    Examples
+    --------
+    >>> X = [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]
+    >>> FCBF().fit(X, [0, 0, 1, 1]).get_support()
+    array([ True, False, False])
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: float | None = None,
+        *,
+        threshold: float = 0.0,
+        bins: int | str = "mdl",
+        categorical_features: Any = "auto",
+        task: str = "auto",
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.threshold = threshold
+        self.bins = bins
+        self.categorical_features = categorical_features
+        self.task = task
+        self.n_jobs = n_jobs
+
+    def _select(self, table: Table, target: Target) -> Selection:
+        everything = Dependence.of(table, target, self.bins)
+        relevant = everything.take(np.flatnonzero(everything.relevance > self.threshold))
+        r = relevant.relevance
+        representatives = fold_into_stronger(r, covers=lambda p: relevant.similarity(p) >= r)
+
+        selection = Selection.of(table, everything.columns, everything.relevance, "not relevant")
+        selection.fold(relevant.columns, relevant.columns[representatives], REDUNDANT)
+        return selection

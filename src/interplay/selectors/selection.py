@@ -1,0 +1,75 @@
+"""What a selector's rule decides about each column."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..measures.tree import Tree
+from ..table import Table
+
+# A verdict may name `{representative}` and `{partners}`.
+KEPT = "kept"
+COPY = "a copy of {representative}"
+REDUNDANT = "redundant with {representative}"
+CONSTANT = "constant"
+IDENTIFIER = "an identifier"
+KEPT_FOR_COUNT = "kept to reach the count"
+PAST_COUNT = "past the count asked for"
+
+
+@dataclass
+class Selection:
+    """Arrays have an entry for every column of the table, and columns are known by their position in it."""
+
+    importances: np.ndarray
+    kept: np.ndarray
+    verdicts: np.ndarray
+    representatives: np.ndarray  # the column that stands for each, or -1
+    order: np.ndarray | None = None  # The best columns, best first. The rest follow: kept ones, then by importance.
+    scores: dict[str, np.ndarray] = field(default_factory=dict)  # more columns for the summary
+    groups: list[tuple[int, ...]] = field(default_factory=list)  # columns that are kept together
+    tree: Tree | None = None
+
+    @classmethod
+    def of(cls, table: Table, columns: np.ndarray, importances: np.ndarray, verdict: str) -> "Selection":
+        """Nothing is kept yet: every column has `verdict`, and all but `columns` have an importance of 0."""
+        n = table.n_columns
+        selection = cls(np.zeros(n), np.zeros(n, bool), np.empty(n, object), np.full(n, -1))
+        selection.importances[columns] = importances
+        selection.verdicts[:] = verdict
+        selection.verdicts[table.is_identifier] = IDENTIFIER
+        selection.verdicts[table.is_constant] = CONSTANT
+        return selection
+
+    def keep(self, columns: np.ndarray | list[int], verdict: str = KEPT) -> None:
+        self.kept[columns], self.verdicts[columns] = True, verdict
+
+    def fold(self, columns: np.ndarray, representatives: np.ndarray, verdict: str = COPY) -> None:
+        """Keep the columns that stand for themselves, and drop the others in their favour."""
+        self.representatives[columns], self.verdicts[columns] = representatives, verdict
+        self.keep(columns[representatives == columns])
+
+    def best_first(self, usable: np.ndarray) -> np.ndarray:
+        place, is_unusable = np.full(len(self.kept), len(self.kept)), np.ones(len(self.kept), bool)
+        is_unusable[usable] = False
+        if self.order is not None:
+            place[self.order] = np.arange(len(self.order))
+        # Rounding lets scores that differ only by the order of a sum tie.
+        return np.lexsort((-self.importances.round(12), is_unusable, ~self.kept, place))
+
+    def keep_exactly(self, columns: np.ndarray) -> None:
+        """Overrule the method's own rule."""
+        wanted = np.zeros(len(self.kept), bool)
+        wanted[columns] = True
+        self.verdicts[wanted & ~self.kept], self.verdicts[self.kept & ~wanted] = KEPT_FOR_COUNT, PAST_COUNT
+        self.kept = wanted
+
+    def clusters(self, names: pd.Index) -> list[list]:
+        """Each representative's name, then those of the columns it stands for. The most important come first."""
+        members = np.flatnonzero(self.representatives >= 0)
+        leaders = self.representatives[members]
+        order = np.lexsort((-self.importances[members], members != leaders, leaders, -self.importances[leaders]))
+        ends = np.flatnonzero(np.diff(leaders[order], append=-1)) + 1
+        ordered = names[members[order]].tolist()
+        return [ordered[start:end] for start, end in zip([0, *ends], ends, strict=False)]
