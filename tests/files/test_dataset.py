@@ -22,6 +22,7 @@ def load_with(save, name, values, position=0, **options):
         ("", np.sort(SCATTERED), 0),
         ("Unnamed: 0", np.sort(SCATTERED), 0),
         ("n", np.arange(ROWS), 1),
+        ("n", np.arange(ROWS) + 1.0, 1),
         ("n", np.arange(ROWS)[::-1] + 1001, 0),
         ("code", [f"{number:06}" for number in SCATTERED], 0),
         ("patient_id", SCATTERED, 1),
@@ -56,6 +57,10 @@ def test_measurements_and_groups_stay_features(save, name, values):
 def test_named_columns_are_left_out(save):
     assert load_with(save, "Tube", SCATTERED, id_column="tube").identifiers.columns.tolist() == ["Tube"]
     assert load_with(save, "Tube", SCATTERED, ignore=["DOSE"]).names == ["Tube"]
+
+
+def test_a_counter_can_be_forced_to_be_a_feature(save):
+    assert load_with(save, "year", np.arange(ROWS) + 1980, force_features=["Year"]).names == ["year", "dose"]
 
 
 def test_missing_targets_stay_in(save):
@@ -93,10 +98,17 @@ def test_target_file_joins_on_identifiers_as_spelt(save):
     dataset = load_dataset(save(SAMPLES), target_file=save("status,ID\nwell,7\nill,007\nill,9\n", "labels.csv"))
     assert dataset.target.fillna("none").tolist() == ["ill", "well", "none"]
     assert dataset.names == ["dose"]
-    assert dataset.notes[:2] == [
+    assert dataset.notes[:3] == [
+        "Joined labels.csv on 'ID'.",
         "1 row of the table not found in labels.csv: '008'.",
         "1 row of labels.csv not found in the table: '9'.",
     ]
+
+
+@pytest.mark.parametrize("key", ["id", "sample"])
+def test_saved_row_numbers_are_not_the_key(save, key):
+    table, labels = save(",id,dose\n0,31,5\n1,77,5\n"), save(f",{key},y\n0,77,2.5\n1,31,0.5\n", "labels.csv")
+    assert load_dataset(table, target_file=labels).target.tolist() == [0.5, 2.5]
 
 
 def test_the_tables_own_copy_of_the_target_is_no_feature(save):

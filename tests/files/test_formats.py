@@ -86,6 +86,11 @@ def test_parquet_index_decimals_and_dates(tmp_path):
     assert [dtype.kind for dtype in dataset.features.dtypes] == ["f", "M"]
 
 
+def test_lists_in_parquet_become_text(tmp_path):
+    pd.DataFrame({"tags": [[1], [1], [2, 3]], "y": [0, 1, 1]}).to_parquet(tmp_path / "table.parquet")
+    assert load_dataset(tmp_path / "table.parquet", target="y").features["tags"].nunique() == 2
+
+
 def test_transposed_parquet(tmp_path):
     pd.DataFrame({"gene": ["A", "B"], "s1": [1, 2], "s2": [3, 4]}).to_parquet(tmp_path / "genes.parquet")
     table = read_table(tmp_path / "genes.parquet", transpose=True)

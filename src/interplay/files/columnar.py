@@ -35,8 +35,8 @@ def _has_saved_index(frame: pd.DataFrame) -> bool:
 
 
 def _with_native_types(frame: pd.DataFrame) -> pd.DataFrame:
-    """Convert Arrow's decimals and dates, which arrive as Python objects."""
-    native = {"decimal": "float64", "date": "datetime64[s]"}
+    """Convert Arrow's decimals, dates and nested values, which arrive as Python objects."""
+    native = {"decimal": "float64", "date": "datetime64[s]", "mixed": "string"}
     kinds = {name: pd.api.types.infer_dtype(frame[name]) for name in frame.columns[frame.dtypes == "object"]}
     conversions = {name: native[kind] for name, kind in kinds.items() if kind in native}
     return frame.astype(conversions) if conversions else frame

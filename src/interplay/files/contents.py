@@ -33,14 +33,14 @@ class SparseColumns:
 
     def to_frame(self) -> pd.DataFrame:
         """Return a frame of sparse columns."""
-        # DataFrame.sparse.from_spmatrix would turn the zeros of a float matrix into missing cells.
-        fill_values = {name: levels[0] for name, levels in self.levels.items()}
-        return pd.DataFrame(
-            {
-                name: pd.arrays.SparseArray(np.asarray(self.column(name)), fill_value=fill_values.get(name, 0))
-                for name in self.names
-            }
-        )
+        # pandas 3.0 takes the zeros of a float matrix for missing cells, so the fill value is set anew.
+        columns = {
+            name: pd.arrays.SparseArray(column.array.sp_values, sparse_index=column.array.sp_index, fill_value=0)
+            for name, column in pd.DataFrame.sparse.from_spmatrix(self.matrix, columns=self.names).items()
+        }
+        for name, levels in self.levels.items():
+            columns[name] = pd.arrays.SparseArray(np.asarray(self.column(name)), fill_value=levels[0])
+        return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True, eq=False)

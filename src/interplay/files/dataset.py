@@ -62,12 +62,16 @@ def load_dataset(
     id_column: str | None = None,
     covariate_file: StrPath | None = None,
     ignore: Iterable[str] = (),
+    force_features: Iterable[str] = (),
     sheet: str | None = None,
     transpose: bool = False,
     min_allele_frequency: float | None = None,
     min_call_rate: float | None = None,
 ) -> Dataset:
-    """Read a table, join its target and covariate files, and set identifiers aside. Names match in any case."""
+    """Read a table, join its target and covariate files, and set identifiers aside.
+
+    Column names match in any letter case. Those in `force_features` are never taken for identifiers.
+    """
     table = read_contents(
         Path(path),
         sheet=sheet,
@@ -91,7 +95,7 @@ def load_dataset(
     ignored = match_names(ignore, table.names)
     if target in ignored:
         raise ValueError(f"The target {target!r} cannot be ignored.")
-    not_identifiers = {target, *ignored, *joined}
+    not_identifiers = {target, *ignored, *joined, *match_names(force_features, table.names)}
     identifiers = [name for name in find_identifiers(table) if name not in not_identifiers]
     not_features = {target, *ignored, *identifiers, *table.excluded}
     names = [name for name in table.names if name not in not_features]

@@ -8,7 +8,7 @@ import pandas as pd
 from .contents import Contents
 
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|iid|identifier)|id[\W_].*|#|unnamed: 0(\.\d+)?|level_0|__index_level_0__"
+    r"(?i:(.*[\W_])?(id|iid|identifier)|id[\W_].*|#|unnamed: 0(\.\d+)?|\.\.\.1|level_0|__index_level_0__"
     r"|(row|sample|subject|patient|participant|record|case|serial)[\W_]?(id|no\.?|nr\.?|num|number|names?)"
     r"|row|sample|subject|patient|participant|record|index|idx|no\.?|nr\.?)"
     r"|.*[a-z](Id|ID)"
@@ -52,19 +52,20 @@ def _distinct_text(frame: pd.DataFrame) -> list[str]:
 
 def _row_numbers(contents: Contents) -> list[str]:
     """Find counters from 0 or 1 anywhere, and any consecutive or zero-padded numbers in the first column."""
-    integers = contents.frame.select_dtypes(include="integer")
-    if integers.empty:
+    numbers = contents.frame.select_dtypes(include=["integer", "floating"])
+    if numbers.empty:
         return []
-    top = integers.head(_FIRST_ROWS).to_numpy(dtype=float, na_value=np.nan)
-    counting = integers.columns[np.isin(top[0], [0, 1]) & (np.diff(top, axis=0) == 1).all(axis=0)]
-    found = [name for name in counting if _is_unbroken_run(integers[name])]
+    top = numbers.head(_FIRST_ROWS).to_numpy(dtype=float, na_value=np.nan)
+    counting = numbers.columns[np.isin(top[0], [0, 1]) & (top[1:] == top[:-1] + 1).all(axis=0)]
+    found = [name for name in counting if _is_unbroken_run(numbers[name])]
 
     first = contents.frame.columns[0]
-    is_candidate = first in integers and integers[first].is_unique
-    if is_candidate and (_is_unbroken_run(integers[first]) or is_zero_padded(contents.as_written([first])[first])):
+    is_candidate = first in numbers and numbers[first].is_unique and not _has_fractions(numbers[first])
+    if is_candidate and (_is_unbroken_run(numbers[first]) or is_zero_padded(contents.as_written([first])[first])):
         found.append(first)
     return found
 
 
 def _is_unbroken_run(column: pd.Series) -> bool:
-    return column.is_unique and int(column.max()) - int(column.min()) == len(column) - 1
+    ordered = np.sort(column.to_numpy(dtype=float, na_value=np.nan))
+    return bool((ordered[1:] == ordered[:-1] + 1).all())

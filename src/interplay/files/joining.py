@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 
 from .cells import tidy
-from .contents import Contents
+from .contents import ROW_NAMES, Contents
 from .identifiers import find_identifiers
 from .names import counted, find_names, listed, repeated
 from .plink import SAMPLE_KEY, read_sample_file
@@ -34,20 +34,14 @@ class SideFile:
         else:
             contents = read_contents(path)
 
-        candidates = [id_column] if id_column else find_identifiers(table)
+        candidates = [id_column] if id_column else _best_first(find_identifiers(table), table)
         if not candidates:
             raise ValueError(f"Name the identifier column that joins the table to {path.name}.")
-        shared = [
-            (mine[0], theirs[0])
-            for name in candidates
-            if (mine := find_names(name, contents.names)) and (theirs := find_names(name, table.names))
-        ]
-        if not shared:
-            # Row names and transposed tables have no column name to share.
-            mine = find_names(candidates[0], contents.names) or find_identifiers(contents) or contents.names
-            theirs = [SAMPLE_KEY[1]] if is_plink else find_names(candidates[0], table.names) or find_identifiers(table)
-            shared = [(mine[0], theirs[0])]
-        key, table_key = zip(*(shared if is_plink else shared[:1]), strict=True)
+        pairs = [(_key_column(contents, name), _key_column(table, name)) for name in candidates]
+        namesakes = [(own, other) for own, other in pairs if own != ROW_NAMES and find_names(own, [other])]
+        # PLINK's key has two columns. Row names and transposed tables have no name to share.
+        chosen = (namesakes or pairs[:1])[: len(SAMPLE_KEY) if is_plink else 1]
+        key, table_key = zip(*chosen, strict=True)
         return cls(path, contents, list(key), list(table_key))
 
     @property
@@ -79,16 +73,28 @@ class SideFile:
             f"of the table not found in {self.path.name}": table_keys[rows < 0].tolist(),
             f"of {self.path.name} not found in the table": keys[~keys.isin(table_keys)].tolist(),
         }
-        notes = [f"{counted(len(lost), 'row')} {where}: {listed(lost)}." for where, lost in unmatched.items() if lost]
+        notes = [f"{self.path.name}: {note}" for note in self.contents.notes]
+        notes.append(f"Joined {self.path.name} on {listed(self.key)}.")
+        notes += [f"{counted(len(lost), 'row')} {where}: {listed(lost)}." for where, lost in unmatched.items() if lost]
         others = table.frame.drop(columns=list(names), errors="ignore")
         return replace(
             table,
             frame=pd.concat([others, aligned(self.contents.take(names))], axis=1),
             identifiers=(*table.identifiers, *self.table_key),
-            notes=(*table.notes, *(f"{self.path.name}: {note}" for note in self.contents.notes), *notes),
+            notes=(*table.notes, *notes),
             faults={name: fault for name, fault in table.faults.items() if name not in names},
             spelling=spelling,
         )
+
+
+def _key_column(contents: Contents, name: str) -> str:
+    """Return the column called `name`, or else the best identifier, or else the first column."""
+    return (find_names(name, contents.names) or _best_first(find_identifiers(contents), contents) or contents.names)[0]
+
+
+def _best_first(identifiers: Sequence[str], contents: Contents) -> list[str]:
+    """Put row numbers last, since those of two files match whether or not the rows do."""
+    return sorted(identifiers, key=lambda name: (contents.frame[name].dtype.kind in "iuf", name == ROW_NAMES))
 
 
 def _row_keys(contents: Contents, key: Sequence[str]) -> pd.Series:
