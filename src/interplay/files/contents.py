@@ -28,19 +28,21 @@ class SparseColumns:
         return self.matrix[:, self.names.get_indexer(names)]
 
     def column(self, name: str) -> np.ndarray | pd.Categorical:
-        values = self.matrix[:, [self.names.get_loc(name)]].toarray().ravel()
+        position = self.names.get_loc(name)
+        stored = slice(*self.matrix.indptr[position : position + 2])
+        values = np.zeros(self.matrix.shape[0], self.matrix.dtype)
+        values[self.matrix.indices[stored]] = self.matrix.data[stored]
         return decode_categories(values, self.levels[name]) if name in self.levels else values
 
     def to_frame(self) -> pd.DataFrame:
         """Return a frame of sparse columns."""
-        # pandas 3.0 takes the zeros of a float matrix for missing cells, so the fill value is set anew.
+        # In pandas 3.0, DataFrame.sparse.from_spmatrix turns the zeros of a float matrix into missing cells.
+        fill_values = {name: levels[0] for name, levels in self.levels.items()}
         columns = {
-            name: pd.arrays.SparseArray(column.array.sp_values, sparse_index=column.array.sp_index, fill_value=0)
-            for name, column in pd.DataFrame.sparse.from_spmatrix(self.matrix, columns=self.names).items()
+            name: pd.arrays.SparseArray(np.asarray(self.column(name)), fill_value=fill_values.get(name, 0))
+            for name in self.names
         }
-        for name, levels in self.levels.items():
-            columns[name] = pd.arrays.SparseArray(np.asarray(self.column(name)), fill_value=levels[0])
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
