@@ -11,3 +11,8 @@ from .measures.relevance import pairwise as pairwise
 from .measures.relevance import relevance as relevance
 from .selectors.fast import FAST as FAST
 from .selectors.fcbf import FCBF as FCBF
+from .selectors.relief import SURF as SURF
+from .selectors.relief import MultiSURF as MultiSURF
+from .selectors.relief import Relief as Relief
+from .selectors.relief import ReliefF as ReliefF
+from .selectors.turf import TuRF as TuRF

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .codes import MISSING, Codes, cross, group_rows, read_column
+from .heap import replace_least
 from .jit import helper, inline, kernel
 from .planes import Planes, count_rows
 from .vectors import LANES, XLOG2X_ERROR, at_least, floats, lane, larger, load, root, smaller, splat, store, xlog2x
@@ -38,20 +39,6 @@ class Survivors(NamedTuple):
     best: np.ndarray  # a min-heap of the best scores, which starts as -inf
     critical: float  # the G² that one degree of freedom needs for significance
     by_synergy: bool  # score by synergy per row, not by its evidence
-
-
-@helper
-def _replace_least(heap: np.ndarray, score: float) -> None:
-    parent = 0
-    while 2 * parent + 1 < len(heap):
-        child = 2 * parent + 1
-        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
-            child += 1
-        if heap[child] >= score:
-            break
-        heap[parent] = heap[child]
-        parent = child
-    heap[parent] = score
 
 
 @inline
@@ -206,7 +193,7 @@ def _screen_shelf(
                 found.scores[n_found], found.bounds[n_found] = lane(score, offset), lane(bound, offset)
                 found.freedom[n_found] = lane(freedom, offset)
                 if found.scores[n_found] > found.best[0]:
-                    _replace_least(found.best, found.scores[n_found])
+                    replace_least(found.best, found.scores[n_found])
                 n_found += 1
     return n_found
 

@@ -31,6 +31,13 @@ def resolve_count(wanted: float | None, n_columns: int, name: str = "n_features_
     raise ValueError(f"{name} must be a count, a fraction in (0, 1] or None; got {wanted!r}.")
 
 
+def seeded(random_state: Any) -> np.random.Generator:
+    """A generator from whatever scikit-learn takes as a `random_state`, or from another generator."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    return np.random.default_rng(random_state)
+
+
 class Selector(SelectorMixin, BaseEstimator):
     """A scikit-learn selector that takes any table as it is.
 
@@ -62,6 +69,13 @@ class Selector(SelectorMixin, BaseEstimator):
     task: str
     n_jobs: int | None
 
+    def _set_parameters(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's `locals()` untouched, as scikit-learn requires."""
+        vars(self).update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
+
+    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
+        return read_data(X, y, self.categorical_features, self.task)
+
     @abstractmethod
     def _select(self, table: Table, target: Target) -> Selection:
         """The method's own rule. A count that the user asked for is taken from its ranking afterwards."""
@@ -72,7 +86,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position."""
         with using_threads(self.n_jobs):
-            table, target = read_data(X, y, self.categorical_features, self.task)
+            table, target = self._read(X, y)
             self._count(table)  # Refuse a bad count before the long work.
             return self._record(table, target, self._select(table, target))
 

@@ -1,0 +1,122 @@
+"""Which pairs of rows count, and how much. This is all that differs between the one-pass methods.
+
+Channels come in pairs, misses then hits. A column scores its mean difference among the misses less that among the hits,
+for the first pair; a second pair, of far rows, is subtracted.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ...execution import map_tiles
+from ...kernels.neighbours import Sets, nearest_by_class, within_bounds
+from .space import Space
+
+# From some rows, their distances with NaN to themselves, and every row's target, to their sets of neighbours.
+PickSets = Callable[[np.ndarray, np.ndarray, np.ndarray], Sets]
+
+
+class Rule(Protocol):
+    @property
+    def squared(self) -> bool: ...
+
+    def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
+        """Prepare to pick neighbours for the `scored` rows."""
+
+
+def _sets(rows: np.ndarray, sizes: np.ndarray, members: np.ndarray, weights: np.ndarray) -> Sets:
+    """`sizes` has an axis for the rows first, and `weights` the same axes and then one for the channels."""
+    starts = np.append(0, np.cumsum(sizes))
+    return Sets(np.repeat(rows, sizes[0].size), starts, members, weights.reshape(sizes.size, -1))
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """The k nearest rows of each class. Rows that tie for the last places share them."""
+
+    k: int
+    balanced: bool
+    squared: bool = False
+
+    def _find(
+        self, distances: np.ndarray, classes: np.ndarray, tie: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sets' sizes and members, and each member's share of its class's neighbourhood."""
+        sizes, members = np.zeros((len(distances), classes.max() + 1, 2), np.intp), np.empty(distances.size, np.int32)
+        nearest_by_class(distances, classes, min(self.k, len(classes)), tie, sizes, members)
+        found = np.clip(sizes.sum(axis=2), 1, self.k)
+        tied_share = (1 - sizes[..., 0] / found) / np.maximum(sizes[..., 1], 1)
+        return sizes, members, np.stack([1 / found, tied_share], axis=2)
+
+    def _class_weights(self, classes: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of a scored row of each class, and the weight of each class among the misses."""
+        sizes = np.bincount(classes)
+        if not self.balanced:
+            return (sizes > 1).astype(float), sizes.astype(float)
+        # A rare class has far neighbours. That cancels only if each class weighs the same as hit and as miss.
+        n_scored = np.bincount(classes[scored], minlength=len(sizes))
+        has_hits = (sizes > 1) & (n_scored > 0)
+        return has_hits / np.maximum(n_scored, 1), (has_hits if has_hits.sum() > 1 else sizes > 0).astype(float)
+
+    def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
+        def by_class(rows: np.ndarray, distances: np.ndarray, classes: np.ndarray) -> Sets:
+            sizes, members, shares = self._find(distances, classes, space.tie)
+            row_weights, class_weights = self._class_weights(classes, scored)
+            hits = classes[rows, None] == np.arange(len(class_weights))
+            misses = class_weights * ~hits
+            by_channel = np.stack([misses / misses.sum(axis=1, keepdims=True), hits], axis=2)
+            by_channel *= row_weights[classes[rows], None, None]
+            return _sets(rows, sizes, members, shares[..., None] * by_channel[:, :, None])
+
+        def by_difference(rows: np.ndarray, distances: np.ndarray, values: np.ndarray) -> Sets:
+            """RReliefF: a neighbour is a miss to the degree that its target differs."""
+            sizes, members, shares = self._find(distances, np.zeros(len(values), np.int32), space.tie)
+            rows, members = np.repeat(rows, sizes.sum(axis=(1, 2))), members[: sizes.sum()]
+            missed = abs(values[rows] - values[members])
+            weights = np.repeat(shares.ravel(), sizes.ravel())[:, None] * np.column_stack([missed, 1 - missed])
+            return Sets(rows, np.arange(len(rows) + 1), members, weights)
+
+        return by_difference if is_numeric else by_class
+
+
+@dataclass(frozen=True)
+class Near:
+    """All rows nearer than a threshold: the mean distance of all pairs, or, `per_row`, μ - σ/2 of the row's own."""
+
+    per_row: bool
+    star: bool  # Far rows count too, with the opposite sign.
+    squared = False
+
+    def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
+        n_others = space.n_rows - 1
+        if not self.per_row:
+            tiles = space.row_tiles(len(scored))
+            sums = map_tiles(lambda span: space.distances(scored[slice(*span)]).sum(), tiles, "Averaging distances")
+            overall_mean = sum(sums) / (len(scored) * n_others)
+
+        def bounds(rows: np.ndarray, distances: np.ndarray) -> np.ndarray:
+            if self.per_row:
+                itself = np.arange(len(rows)), rows
+                distances[itself] = 0
+                mean = distances.sum(axis=1) / n_others
+                variance = np.einsum("ij,ij->i", distances, distances) / n_others - mean**2
+                distances[itself] = np.nan
+                margin = np.sqrt(np.maximum(variance, 0)) / 2 + space.tie
+            else:
+                mean, margin = np.full(len(rows), overall_mean), space.tie
+            far_off = np.full(len(rows), np.inf)
+            edges = [-far_off, mean - margin, mean + margin, far_off][: 4 if self.star else 2]
+            return np.column_stack(edges).reshape(len(rows), -1, 2)
+
+        def pick(rows: np.ndarray, distances: np.ndarray, targets: np.ndarray) -> Sets:
+            targets, limits = targets.astype(float), bounds(rows, distances)
+            radius = targets.std(ddof=1) if is_numeric else 0.5
+            sizes, members = np.empty(limits.shape, np.intp), np.empty(distances.size + 1, np.int32)
+            within_bounds(distances, limits, targets[rows], targets, radius, sizes, members)
+            # A row with only hits or only misses has nothing to compare, and would pull every score one way.
+            weights = sizes.all(axis=2, keepdims=True) / np.maximum(sizes, 1)
+            return _sets(rows, sizes, members, weights.reshape(len(rows), -1, 1) * np.eye(sizes[0].size))
+
+        return pick
