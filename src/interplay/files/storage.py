@@ -3,13 +3,13 @@
 import math
 import os
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import charset_normalizer
 from pandas.io.common import get_handle
+
+from ..execution.atomic import check_writable
 
 StrPath = str | os.PathLike[str]
 
@@ -46,12 +46,7 @@ def read_text(path: Path) -> str:
 def check_destination(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
     """Raise unless a file can be written at `path` without replacing one of `inputs`."""
     path = Path(path)
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder; name a file to write.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"The folder {path.parent} does not exist.")
-    if not os.access(path.parent, os.W_OK):
-        raise PermissionError(f"The folder {path.parent} is not writable.")
+    check_writable(path)
     sources = [file for source in inputs if source is not None for file in file_set(Path(source))]
     if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
         raise ValueError(f"{path} is an input and will not be overwritten; choose another name.")
@@ -62,14 +57,3 @@ def file_set(path: Path) -> list[Path]:
     if path.suffix.lower() == ".bed":
         return [path, path.with_suffix(".bim"), path.with_suffix(".fam")]
     return [path]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a draft path, which takes the place of `path` only once it is written in full."""
-    check_destination(path)
-    # A folder of its own lets the draft bear the final name, which archives record.
-    with tempfile.TemporaryDirectory(dir=path.parent.absolute(), prefix=".draft-") as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        draft.replace(path)

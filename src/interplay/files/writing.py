@@ -1,4 +1,4 @@
-"""Write tables, text and name lists, each in one atomic step."""
+"""Write tables and name lists, each in one atomic step."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..execution.atomic import replacing, write_text
 from .dataset import Dataset
 from .extras import require
 from .identifiers import is_zero_padded
-from .storage import StrPath, check_destination, format_extension, is_compressed, replacing
+from .storage import StrPath, check_destination, format_extension, is_compressed
 from .weka import write_arff
 
 # Without a function, a link or another sheet, a leading sign is harmless: "-1.5" and "+/-" stay as they are.
@@ -51,12 +52,6 @@ def write_frame(frame: pd.DataFrame, path: StrPath) -> None:
     table_format = _find_format(Path(path))
     with replacing(Path(path)) as draft:
         table_format.write(_map_text(frame.rename(columns=str).reset_index(drop=True), _joined), draft)
-
-
-def write_text(text: str, path: StrPath) -> None:
-    """Write UTF-8 text."""
-    with replacing(Path(path)) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
 
 
 def write_names(names: Iterable[str], path: StrPath) -> None:

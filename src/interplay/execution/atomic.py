@@ -1,0 +1,33 @@
+"""Write a file in one step, so that nobody sees half of it."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; name a file to write.")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"The folder {path.parent} does not exist.")
+    if not os.access(path.parent, os.W_OK):
+        raise PermissionError(f"The folder {path.parent} is not writable.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a draft path, which takes the place of `path` only once it is written in full."""
+    check_writable(path)
+    # A folder of its own lets the draft bear the final name, which archives record.
+    with tempfile.TemporaryDirectory(dir=path.parent.absolute(), prefix=".draft-") as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        draft.replace(path)
+
+
+def write_text(text: str, path: str | os.PathLike[str]) -> None:
+    """Write UTF-8 text."""
+    with replacing(Path(path)) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
