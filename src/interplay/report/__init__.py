@@ -1,0 +1,6 @@
+"""Plain data to SVG and HTML. Nothing here knows a selector."""
+
+from .intervals import Interval, IntervalTable, interval_report
+from .page import Report
+
+__all__ = ["Interval", "IntervalTable", "Report", "interval_report"]

@@ -1,0 +1,38 @@
+"""Numbers and names, as a reader should see them."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+_LONGEST_TEXT = 240
+
+
+def number(value: Any) -> str:
+    """Three significant digits, or all of a large or whole number. Anything else stays as it is."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return "" if value is None else clip(value)
+    if math.isnan(value):
+        return ""
+    size = abs(float(value))
+    if isinstance(value, Integral) or size == 0 or 99.95 <= size < 1e12:
+        return f"{value:,.0f}".replace("-", "−")
+    return format(value, "#.3g" if size >= 0.001 else ".1e").replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    """A p-value that has underflowed is not zero."""
+    return "< 1e−300" if p < 1e-300 else "1" if p == 1 else number(p)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def clip(text: Any, length: int = _LONGEST_TEXT) -> str:
+    """Shorten in the middle, since long names often differ only at their ends."""
+    text, tail = str(text), length // 3
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+FILTERS: dict[str, Callable[..., str]] = {"number": number, "p_value": p_value, "counted": counted, "clip": clip}
