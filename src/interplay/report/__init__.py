@@ -2,5 +2,6 @@
 
 from .intervals import Interval, IntervalTable, interval_report
 from .page import Report
+from .selection import selection_report
 
-__all__ = ["Interval", "IntervalTable", "Report", "interval_report"]
+__all__ = ["Interval", "IntervalTable", "Report", "interval_report", "selection_report"]

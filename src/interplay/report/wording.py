@@ -15,9 +15,9 @@ def number(value: Any) -> str:
     if math.isnan(value):
         return ""
     size = abs(float(value))
-    if isinstance(value, Integral) or size == 0 or 99.95 <= size < 1e12:
+    if size < 1e12 and (isinstance(value, Integral) or size == 0 or size >= 99.95):
         return f"{value:,.0f}".replace("-", "−")
-    return format(value, "#.3g" if size >= 0.001 else ".1e").replace("-", "−")
+    return format(value, "#.3g" if 0.001 <= size < 100 else ".1e").replace("-", "−")
 
 
 def p_value(p: float) -> str:

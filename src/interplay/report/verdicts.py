@@ -1,0 +1,36 @@
+"""The table of verdicts: its first rows as HTML, and all that fit packed for the search box."""
+
+import base64
+import json
+import zlib
+from typing import NamedTuple
+
+from .findings import Findings
+from .wording import clip, number
+
+_ROWS_SHOWN = 50
+_MOST_PACKED_BYTES = 800_000
+
+
+class Verdicts(NamedTuple):
+    first_rows: list[tuple]  # kept, name, verdict, importance, type, missing
+    packed: str  # the same fields, a list for each, as JSON, deflated, in Base64
+    n_packed: int
+
+
+def tabulate_verdicts(findings: Findings) -> Verdicts:
+    ranked = findings.columns.iloc[findings.best_first]
+    fields: list[list] = [
+        ranked["kept"].tolist(),
+        *([clip(text) for text in texts.tolist()] for texts in (ranked.index, ranked["verdict"])),
+        [number(value) for value in ranked["importance"].tolist()],
+        ranked["type"].tolist(),
+        [f"{count:,}" for count in ranked["missing"].tolist()],
+    ]
+    first_rows, count = list(zip(*(field[:_ROWS_SHOWN] for field in fields), strict=True)), len(ranked)
+    while True:
+        text = json.dumps([field[:count] for field in fields], separators=(",", ":"))
+        packed = base64.b64encode(zlib.compress(text.encode())).decode()
+        if len(packed) <= _MOST_PACKED_BYTES:
+            return Verdicts(first_rows, packed, count)
+        count = int(0.95 * count * _MOST_PACKED_BYTES / len(packed))
