@@ -1,6 +1,8 @@
 """What every selector shares. A selector supplies `_select` and inherits the rest."""
 
+import os
 from abc import abstractmethod
+from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -14,8 +16,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..execution import using_threads
+from ..report import Report, selection_report
 from ..table import Table, Target, read_data
 from ..table.source import as_matrix
+from .evidence import Evidence
+from .findings import collect_findings
 from .selection import Selection
 from .summary import Reading, summarise
 
@@ -100,6 +105,7 @@ class Selector(SelectorMixin, BaseEstimator):
         if (count := self._count(table)) is not None:
             selection.keep_exactly(order[:count])
         self._reading, self._selection = Reading.of(table, target), selection
+        self._evidence = Evidence.gather(table, target, selection, order)
         self.feature_importances_, self.support_ = selection.importances, selection.kept
         self.ranking_ = np.argsort(order) + 1
         return self
@@ -137,6 +143,24 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self, "support_")
         return summarise(self._reading, self._selection, self.ranking_)
+
+    def report(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        notes: Sequence[str] = (),
+        names: Sequence[Hashable] | None = None,
+    ) -> Report:
+        """A page that explains the selection. It displays in a notebook, and is written to `path` if one is given.
+
+        `notes` are sentences to close it with, and `names` replace those of all the columns.
+        """
+        check_is_fitted(self, "support_")
+        findings = collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
+        report = selection_report(findings, notes)
+        if path is not None:
+            report.save(path)
+        return report
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
