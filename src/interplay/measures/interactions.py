@@ -24,14 +24,15 @@ def _search(scan: Scan, top: int) -> GroupTables:
 
     def search_tile(tile: tuple[int, int, int, int]) -> tuple[Nominees, GroupTables]:
         found = scan.screen(tile)
-        return found.take(found.best(scan.top)), count(found.take(found.may_be_significant)).best(top)
+        tables = count(found.take(found.may_be_significant))
+        return found.take(found.best(scan.top)), tables.best(top, scan.by_synergy)
 
     nominees = Nominees.none(scan.order)
     tested = count(nominees)
     for found, tables in map_tiles(search_tile, scan.tiles(), scan.label):
         nominees = nominees.merge(found, scan.top)
         if len(tables.groups):
-            tested = tested.join(tables).best(top)
+            tested = tested.join(tables).best(top, scan.by_synergy)
     return tested.join(count(nominees.take(nominees.best(scan.top))))
 
 
@@ -64,7 +65,7 @@ def find_interactions(
         )
         codes = codes_for_groups(table.binned(bins_for_groups(table.n_rows, order)), order)
         by_synergy = rank_by == "synergy"
-        significance = 0.0 if by_synergy else _SIGNIFICANCE / max(n_groups, 1)
+        significance = _SIGNIFICANCE / max(n_groups, 1)
         scan = Scan(
             codes, target.classes, order, columns, top + _SPARE_NOMINEES, required, None, significance, by_synergy
         )
