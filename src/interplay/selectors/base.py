@@ -119,8 +119,13 @@ class Selector(SelectorMixin, BaseEstimator):
         columns = self.get_support(indices=True)
         frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True, pass_through=True)
         if isinstance(frame, pd.DataFrame | nw.DataFrame):
-            self._check_columns(pd.Index(frame.columns).to_flat_index())
-            return X.iloc[:, columns] if frame is X else frame[:, columns.tolist()].to_native()
+            self._check_columns(names := pd.Index(frame.columns).to_flat_index())
+            kept = X.iloc[:, columns] if frame is X else frame[:, columns.tolist()].to_native()
+            if names.equals(self._reading.names):
+                return kept
+            # Fitted without names: scikit-learn expects the ones that it makes up.
+            made_up = dict(zip(names[columns], self.get_feature_names_out(), strict=True))
+            return nw.from_native(kept).rename(made_up).to_native()
         matrix = as_matrix(X)
         validate_data(self, matrix, reset=False, skip_check_array=True)
         return (matrix.tocsr() if sparse.issparse(matrix) and matrix.format != "csc" else matrix)[:, columns]
