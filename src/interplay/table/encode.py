@@ -24,6 +24,14 @@ def _refuse_infinity(cells: Cells, columns: np.ndarray) -> None:
         raise ValueError(f"Column {name!r} holds infinity. Replace it with a number or a missing value.")
 
 
+def _distinct_floats(cells: Cells, columns: np.ndarray) -> np.ndarray:
+    """Integer columns as floats in the same order. Past 2⁵³, as in hashes, neighbours would round to one value."""
+    values = cells.numbers(columns)
+    if max(values.max(), -values.min()) >= 2**53:
+        values[:] = np.unique(cells.native(columns), return_inverse=True)[1].reshape(values.shape)
+    return values
+
+
 def _encode_dense(cells: Cells, categorical: np.ndarray) -> Codes:
     """Columns with too many values, unless declared categorical, get MAX_CATEGORIES + 1 levels and no usable bytes."""
     n_columns = len(cells.columns)
@@ -37,6 +45,8 @@ def _encode_dense(cells: Cells, categorical: np.ndarray) -> Codes:
         slots, dtype = tile
         if dtype.itemsize == 1:
             values = cells.native(order[slots]).view(np.int8 if dtype.kind == "i" else np.uint8)
+        elif dtype.kind in "iu":
+            values = _distinct_floats(cells, order[slots])
         elif not np.isfinite(values := cells.numbers(order[slots])).all():
             _refuse_infinity(cells, order[slots][np.isinf(values).any(axis=1)])
             gaps[slots] = np.isnan(values).sum(axis=1)
@@ -89,9 +99,8 @@ def _declared_types(source: Source, categorical_features: Any) -> tuple[np.ndarr
     categorical, numeric = np.zeros((2, len(source.names)), bool)
     if isinstance(categorical_features, Mapping):
         for mask, wanted in ((categorical, True), (numeric, False)):
-            mask[
-                find_positions(source.names, [key for key, flag in categorical_features.items() if flag == wanted])
-            ] = 1
+            declared = [column for column, flag in categorical_features.items() if flag == wanted]
+            mask[find_positions(source.names, declared)] = True
     elif not isinstance(categorical_features, str):
         categorical[find_positions(source.names, categorical_features)] = True
         numeric = ~categorical
@@ -120,6 +129,8 @@ def read_data(X: Any, y: Any, categorical_features: Any = "auto", task: str = "a
 
 
 def read_separate_columns(columns: tuple[Any, ...], categorical_features: Any = "auto") -> Table:
+    if not columns:
+        raise ValueError("At least one column is needed.")
     series = [as_series(column) for column in columns]
     if len({len(column) for column in series}) > 1:
         raise ValueError(f"The columns have unequal lengths: {', '.join(str(len(column)) for column in series)}.")

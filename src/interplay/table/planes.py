@@ -21,7 +21,8 @@ def pack_planes(codes: Codes, columns: np.ndarray) -> Planes:
     lanes = np.append(columns, np.full(-len(columns) % LANES, -1))
     panel_levels = np.where(lanes < 0, 1, codes.levels[lanes]).reshape(-1, LANES).max(axis=1, initial=1)
     panel_gaps = ((lanes >= 0) & (codes.gaps[lanes] > 0)).reshape(-1, LANES).any(axis=1).astype(np.intp)
-    panel_at, first_panels, widths = [], [], []
+    panel_at, first_panels = [], []
+    widths: list[int] = []
     for panel, width in enumerate(((panel_levels - 1 + panel_gaps) * LANES).tolist()):
         if not widths or width > -widths[-1] % BITS:
             first_panels.append(panel)

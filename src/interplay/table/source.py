@@ -34,6 +34,8 @@ class Source:
     def add_block(self, columns: np.ndarray, block: Any) -> None:
         if block.dtype.kind == "c":
             raise ValueError("Complex data not supported.")
+        if not block.dtype.isnative:  # pandas cannot factorize it.
+            block = block.astype(block.dtype.newbyteorder())
         if block.dtype == bool:
             self.labels.update(dict.fromkeys(columns.tolist(), np.array([False, True])))
         self.block_of[columns], self.place[columns] = len(self.blocks), np.arange(len(columns))
@@ -48,11 +50,15 @@ class Source:
 
     def _convert(self, column: int, values: pd.Series) -> np.ndarray:
         kind = pd.api.types.infer_dtype(values) if values.dtype == object else ""
-        if kind in _NUMBER_OBJECTS or values.dtype.kind in "iuf":
+        if isinstance(values.dtype, pd.PeriodDtype):
+            values = values.dt.start_time
+        if kind in _NUMBER_OBJECTS or (pd.api.types.is_numeric_dtype(values) and values.dtype.kind != "b"):
             return values.to_numpy(float, na_value=np.nan)
         if kind in _DATE_OBJECTS or values.dtype.kind == "M":
             self.dates.add(column)
-            return (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float)
+            # Not nanoseconds, which end in 2262: databases write 9999-12-31 for "never".
+            moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+            return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
         if kind == "timedelta" or values.dtype.kind == "m":
             return pd.to_timedelta(values).dt.total_seconds().to_numpy(float)
         if kind.startswith("mixed"):
@@ -103,7 +109,8 @@ def _from_narwhals(frame: nw.DataFrame) -> Source:
 
 def _as_array(values: Any) -> np.ndarray:
     if np.ma.isMaskedArray(values):
-        return np.where(np.ma.getmaskarray(values), np.nan if values.dtype.kind in "iuf" else None, values.data)
+        gap = np.array(np.nan if values.dtype.kind in "iuf" else None)
+        return np.where(np.ma.getmaskarray(values), gap, values.data)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -122,6 +129,8 @@ def as_series(values: Any) -> pd.Series:
     if isinstance(values, nw.Series):
         plain = values.cast(nw.String) if values.dtype in (nw.Categorical, nw.Enum) else values
         return pd.Series(plain.to_numpy(), name=values.name or None)
+    if hasattr(values, "dictionary"):  # Arrow's categories, in an array that narwhals does not take
+        return values.to_pandas()
     array = _as_array(values.toarray() if sparse.issparse(values) else values)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"Expected one column of values, got shape {array.shape}.")
@@ -130,6 +139,8 @@ def as_series(values: Any) -> pd.Series:
 
 def as_matrix(X: Any) -> Any:
     """A table that is no frame, as a 2-D array or a sparse matrix."""
+    if isinstance(nw.from_native(X, pass_through=True), nw.LazyFrame):
+        raise ValueError("The table is a lazy frame: collect it first.")
     matrix = X if sparse.issparse(X) else _as_array(X)
     if matrix.ndim != 2:
         raise ValueError(f"Expected a 2D table, got {matrix.ndim}D data. Reshape your data to rows by columns.")

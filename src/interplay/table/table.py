@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -114,7 +115,7 @@ def find_positions(names: pd.Index, columns: Iterable[Hashable] | Hashable | Non
     """The sorted positions of columns given by name, by position or as a boolean mask. A name wins over a position."""
     if columns is None:
         return np.empty(0, np.intp)
-    wanted = list(columns) if pd.api.types.is_list_like(columns) else [columns]  # type: ignore[arg-type]
+    wanted: list[Any] = list(columns) if pd.api.types.is_list_like(columns) else [columns]  # type: ignore[arg-type]
     if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
         if len(wanted) != len(names):
             raise ValueError(f"A mask of columns needs {len(names):,} entries; got {len(wanted):,}.")

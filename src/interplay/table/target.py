@@ -20,6 +20,7 @@ class Target:
     values: np.ndarray  # class numbers (int32), or the numbers themselves (float64)
     labels: np.ndarray | None  # of the classes; None for a numeric target
     n_left_out: int  # rows that had no target
+    groups: np.ndarray | None = None  # numbers the sets of rows that no split may part
 
     @property
     def is_numeric(self) -> bool:
@@ -36,10 +37,11 @@ class Target:
 
     def take(self, rows: np.ndarray) -> "Target":
         """The target of some rows. Classes that none of them has are dropped."""
+        groups = None if self.groups is None else self.groups[rows]
         if self.labels is None:
-            return replace(self, values=self.values[rows])
+            return replace(self, values=self.values[rows], groups=groups)
         classes, present = pd.factorize(self.values[rows], sort=True)
-        return replace(self, values=classes.astype(np.int32), labels=self.labels[present])
+        return replace(self, values=classes.astype(np.int32), labels=self.labels[present], groups=groups)
 
     def describe(self) -> str:
         kind = "a number" if self.labels is None else f"{len(self.labels)} classes"
@@ -59,8 +61,8 @@ def read_target(y: Any, n_rows: int, task: str = "auto") -> tuple[Target, np.nda
     series = as_series(y)
     if len(series) != n_rows:
         raise ValueError(f"Unequal lengths: the table has {n_rows:,} rows, but the target has {len(series):,}.")
-    array = series.to_numpy()
-    source = read_source(array[:, None] if array.dtype.kind in "biuf" else series.to_frame())
+    is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
+    source = read_source(series.to_numpy()[:, None] if is_plain else series.to_frame())
     values, text = source.blocks[0][:, 0], source.labels.get(0)
     present = values == values
     values = values[present]
@@ -70,7 +72,7 @@ def read_target(y: Any, n_rows: int, task: str = "auto") -> tuple[Target, np.nda
     if len(distinct) < 2:
         found = "no values" if not len(distinct) else "only one value (one class)"
         raise ValueError(f"The target has {found}, so no column can explain it.")
-    if task == "regression" and text is not None and values.dtype != bool:
+    if task == "regression" and text is not None and pd.api.types.infer_dtype(text) != "boolean":
         raise ValueError("task='regression' needs a numeric target, but this one holds categories.")
     name, n_left_out = "target" if series.name is None else str(series.name), n_rows - len(values)
     if task == "regression" or (task == "auto" and text is None and not _looks_like_classes(distinct.astype(float))):
