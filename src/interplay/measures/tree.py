@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -21,6 +22,10 @@ class Tree(NamedTuple):
         """Number the pieces that the `uncut` edges hold together."""
         edges = np.ones(uncut.sum()), (self.parents[uncut], self.children[uncut])
         return connected_components(sparse.coo_array(edges, (n_columns, n_columns)), directed=False)[1]
+
+    def frame(self, names: pd.Index, **more: np.ndarray) -> pd.DataFrame:
+        ends = {"parent": names[self.parents], "child": names[self.children]}
+        return pd.DataFrame({**ends, "similarity": self.similarities, **more})
 
 
 def falling(values: np.ndarray) -> np.ndarray:
@@ -44,13 +49,13 @@ def strongest_tree(n_columns: int, similarity: Similarity) -> Tree:
     return tree
 
 
-def fold_into_stronger(relevance: np.ndarray, covers: Callable[[int], np.ndarray]) -> np.ndarray:
+def fold_into_stronger(relevance: np.ndarray, covers: Similarity, most: int | None = None) -> np.ndarray:
     """Visit columns by falling relevance. Each one still standing takes the weaker ones in its mask `covers`.
 
-    Return the column that stands for each.
+    Return the column that stands for each. With `most`, only so many are visited, and one left standing gets -1.
     """
     representative = np.full(len(relevance), -1)
-    for column in falling(relevance).tolist():
+    for column in falling(relevance)[:most].tolist():
         if representative[column] < 0:
             representative[column] = column
             representative[(representative < 0) & covers(column)] = column

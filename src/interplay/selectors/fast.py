@@ -1,10 +1,11 @@
 """Selection by clustering on a spanning tree."""
 
 import math
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from sklearn.utils import check_scalar
 
 from ..measures.dependence import Dependence
 from ..measures.tree import Tree, falling, fold_into_stronger, strongest_tree
@@ -43,6 +44,10 @@ class FAST(Selector):
     [[0, 1]]
     """
 
+    threshold: float | None
+    pair_check: bool
+    bins: int | str
+
     def __init__(
         self,
         n_features_to_select: float | None = None,
@@ -54,16 +59,11 @@ class FAST(Selector):
         task: str = "auto",
         n_jobs: int | None = -1,
     ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.threshold = threshold
-        self.pair_check = pair_check
-        self.bins = bins
-        self.categorical_features = categorical_features
-        self.task = task
-        self.n_jobs = n_jobs
+        self._set_parameters(locals())
 
     def _relevant(self, r: np.ndarray) -> np.ndarray:
         if self.threshold is not None:
+            check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
             return np.flatnonzero(r > self.threshold)
         best = falling(r)[: max(100, int(len(r) / math.log2(max(len(r), 2))))]
         return np.sort(best[r[best] > 0])
@@ -84,6 +84,5 @@ class FAST(Selector):
         selection.fold(columns, columns[fold_into_stronger(r, covers)], REDUNDANT)
         selection.tree = Tree(columns[tree.parents], columns[tree.children], tree.similarities)
         self.clusters_ = selection.clusters(table.names)
-        ends = {"parent": table.names[selection.tree.parents], "child": table.names[selection.tree.children]}
-        self.tree_ = pd.DataFrame({**ends, "similarity": tree.similarities, "cut": cut})
+        self.tree_ = selection.tree.frame(table.names, cut=cut)
         return selection

@@ -1,8 +1,10 @@
 """The fast correlation-based filter."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from ..measures.dependence import Dependence
 from ..measures.tree import fold_into_stronger
@@ -30,6 +32,9 @@ class FCBF(Selector):
     array([ True, False, False])
     """
 
+    threshold: float
+    bins: int | str
+
     def __init__(
         self,
         n_features_to_select: float | None = None,
@@ -40,14 +45,10 @@ class FCBF(Selector):
         task: str = "auto",
         n_jobs: int | None = -1,
     ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.threshold = threshold
-        self.bins = bins
-        self.categorical_features = categorical_features
-        self.task = task
-        self.n_jobs = n_jobs
+        self._set_parameters(locals())
 
     def _select(self, table: Table, target: Target) -> Selection:
+        check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
         everything = Dependence.of(table, target, self.bins)
         relevant = everything.take(np.flatnonzero(everything.relevance > self.threshold))
         r = relevant.relevance
