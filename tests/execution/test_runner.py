@@ -1,0 +1,138 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from numpy.testing import assert_array_equal
+from samples import mixed_table, random_levels
+
+from interplay import FCBF, config_context, pairwise
+from interplay.execution import map_tiles, run_tiles, runner, spans, using_threads
+from interplay.execution.config import current_settings
+
+PATIENCE = 120  # Seconds after which a wait is a deadlock.
+
+
+@pytest.mark.parametrize("total", [0, 1, 7, 64, 65])
+@pytest.mark.parametrize("step", [0, 0.5, 1, 8, 8.9, 100])
+def test_spans_cover_the_range_once(total, step):
+    pieces = spans(total, step)
+    assert [i for span in pieces for i in range(*span)] == list(range(total))
+    assert all(1 <= stop - start <= max(step, 1) for start, stop in pieces)
+
+
+def test_results_come_in_the_order_of_the_tiles():
+    second_is_done = threading.Event()
+
+    def work(tile):
+        if tile == 0:
+            assert second_is_done.wait(PATIENCE)
+        if tile == 2:
+            second_is_done.set()
+        return tile
+
+    with using_threads(2):
+        assert list(map_tiles(work, range(50))) == list(range(50))
+
+
+@pytest.mark.parametrize("n_jobs", [1, None])
+def test_one_job_stays_on_the_callers_thread(n_jobs):
+    with using_threads(n_jobs):
+        assert set(map_tiles(lambda _: threading.get_ident(), range(5))) == {threading.get_ident()}
+
+
+@pytest.mark.parametrize(
+    ("n_jobs", "share", "threads"), [(-1, 99, 8), (-2, 99, 7), (-20, 99, 1), (-1, 2, 2), (3, 2, 3)]
+)
+def test_threads_are_counted_as_in_scikit_learn_within_joblibs_share(n_jobs, share, threads, monkeypatch):
+    monkeypatch.setattr(runner, "_count_cores", lambda: 8)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", str(share))
+    with using_threads(n_jobs):
+        assert current_settings().threads == threads
+
+
+def test_a_tile_may_run_tiles():
+    with using_threads(2):
+        assert list(map_tiles(lambda n: sum(map_tiles(abs, range(n))), [3, 4, 5])) == [3, 6, 10]
+
+
+def fail():
+    raise KeyError
+
+
+def press_ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize("progress", [False, True])
+@pytest.mark.parametrize("n_jobs", [1, 3])
+@pytest.mark.parametrize(("stop", "error"), [(fail, KeyError), (press_ctrl_c, KeyboardInterrupt)])
+def test_an_error_or_ctrl_c_drops_the_remaining_tiles(stop, error, n_jobs, progress):
+    started = []
+
+    def work(tile):
+        started.append(tile)
+        if tile == 5:
+            stop()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    try:
+        with using_threads(n_jobs), config_context(progress=progress):
+            with pytest.raises(error):
+                run_tiles(work, range(10_000))
+            assert list(map_tiles(abs, [-1, -2])) == [1, 2]
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert len(started) < 30
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_fit():
+    script = f"""
+import os, signal, numpy as np, interplay
+X = np.random.default_rng(0).integers(0, 3, (300, 2000))
+def fit():
+    return interplay.FCBF(n_jobs=2).fit(X, X[:, 7]).get_support(indices=True).tolist()
+assert fit() == [7]
+if not (child := os.fork()):
+    signal.alarm({PATIENCE})
+    os._exit(fit() != [7])
+assert os.waitpid(child, 0)[1] == 0
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+
+
+def test_concurrent_fits_do_not_disturb_each_other():
+    def work(seed):
+        return FCBF(n_jobs=2).fit(*mixed_table(seed=seed)).ranking_, pairwise(
+            random_levels(50, [3] * 400, seed), n_jobs=2
+        )
+
+    with ThreadPoolExecutor(4) as pool:
+        for seed, found in enumerate(pool.map(work, range(8))):
+            for part, expected in zip(found, work(seed), strict=True):
+                assert_array_equal(part, expected)
+
+
+@pytest.mark.parametrize(
+    ("progress", "quiet_seconds", "shown"), [(True, -1, True), (True, 1e9, False), (False, -1, False)]
+)
+def test_progress_goes_to_standard_error_once_a_step_is_slow(progress, quiet_seconds, shown, monkeypatch, capsys):
+    monkeypatch.setattr("interplay.execution.progress._QUIET_SECONDS", quiet_seconds)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with config_context(progress=progress):
+        assert list(map_tiles(abs, [-1, -2], "Counting")) == [1, 2]
+    output = capsys.readouterr()
+    assert (output.out, "Counting" in output.err) == ("", shown)
+
+
+def test_settings_nest_and_are_restored():
+    with pytest.raises(KeyError), config_context(progress=True), config_context():
+        assert current_settings().progress
+        fail()
+    assert not current_settings().progress

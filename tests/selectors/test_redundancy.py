@@ -1,0 +1,92 @@
+"""FCBF and FAST."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from naive import bins
+from naive import redundancy as naive
+from numpy.testing import assert_allclose
+from samples import mixed_table, noisy, random_levels, with_gaps
+
+from interplay import FAST, FCBF
+
+
+def families(seed, gaps):
+    """Four causes, chains of ever noisier copies of them, and noise."""
+    X = random_levels(150, [2, 3, 3, 4] * 5, seed)
+    for j in range(4, 16):
+        X[:, j] = noisy(X[:, j - 4], 0.4, seed=100 * seed + j)
+    return with_gaps(X, gaps, seed), X[:, :4].sum(axis=1) // 3
+
+
+def kept(selector, X, y):
+    return selector.fit(X, y).get_support(indices=True).tolist()
+
+
+@pytest.mark.parametrize("threshold", [0, 0.03])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("seed", range(3))
+class TestAgainstDefinitions:
+    def test_fcbf(self, seed, gaps, threshold):
+        X, y = families(seed, gaps)
+        selector, (relevance, expected) = FCBF(threshold=threshold), naive.fcbf(X, y, threshold)
+        assert kept(selector, X, y) == expected
+        assert_allclose(selector.feature_importances_, relevance, atol=1e-10)
+
+    @pytest.mark.parametrize("pair_check", [True, False])
+    def test_fast(self, seed, gaps, threshold, pair_check):
+        X, y = families(seed, gaps)
+        selector = FAST(threshold=threshold, pair_check=pair_check)
+        clusters, similarities = naive.fast(X, y, threshold, pair_check)
+        assert kept(selector, X, y) == sorted(cluster[0] for cluster in clusters)
+        assert selector.clusters_ == clusters
+        assert_allclose(sorted(selector.tree_.similarity), sorted(similarities), atol=1e-10)
+
+
+def test_numbers_get_mdl_bins():
+    X, y = mixed_table()
+    binned = X.astype(float)
+    binned[:, 4:7] = np.transpose([bins.apply_cuts(column, bins.mdl_cuts(column, y)) for column in X.T[4:7]])
+    assert_allclose(FCBF().fit(X, y).feature_importances_, naive.fcbf(binned, y)[0], atol=1e-10)
+
+
+@pytest.mark.parametrize("selector", [FCBF, FAST])
+class TestBoth:
+    def test_three_signals_in_three_copies_give_three_columns(self, selector):
+        signals = random_levels(400, [2, 2, 2])
+        assert kept(selector(), np.tile(signals, 3), signals.sum(axis=1) > 1) == [0, 1, 2]
+
+    def test_a_copy_of_the_target_stands_for_everything(self, selector):
+        X, y = families(0, gaps=0)
+        assert kept(selector(), np.column_stack([X, y]), y) == [20]
+
+    @pytest.mark.parametrize("X", [[[0, 0], [0, 1], [1, 0], [1, 1]], np.ones((4, 2))])
+    def test_nothing_is_kept_when_nothing_is_relevant(self, selector, X):
+        assert kept(selector(), X, [0, 1, 1, 0]) == []
+
+    def test_a_column_with_few_known_cells_does_not_look_perfect(self, selector):
+        y = np.arange(100) % 2
+        X = np.column_stack([np.where(np.arange(100) < 3, y, np.nan), noisy(y, 0.3)])
+        assert selector().fit(X, y).ranking_.tolist() == [2, 1]
+
+    def test_the_summary_says_why(self, selector):
+        y = np.arange(40) % 2
+        frame = pd.DataFrame({"{a}": y, "b": 1 - y, "c": np.arange(40) // 20, "d": 1, "e": list(map(str, range(40)))})
+        summary = selector().fit(frame, pd.Series(y, name="sick")).summary()
+        assert list(summary.verdict) == ["kept", "redundant with {a}", "not relevant", "constant", "an identifier"]
+        assert list(summary.representative) == ["{a}", "{a}", None, None, None]
+        assert summary.attrs == {"target": "sick: 2 classes", "rows": 40, "rows_left_out": 0}
+        assert selector(2).fit(frame, y).summary().verdict["b"] == "kept to reach the count"
+
+    @pytest.mark.parametrize("threshold", ["high", -0.1, 1.5])
+    def test_a_bad_threshold_is_refused(self, selector, threshold):
+        with pytest.raises((TypeError, ValueError), match="threshold"):
+            selector(threshold=threshold).fit(*mixed_table())
+
+
+@pytest.mark.parametrize(("n_columns", "n_relevant"), [(150, 100), (2048, 186)])
+def test_fast_spans_the_best_columns_by_default(n_columns, n_relevant):
+    selector = FAST().fit(random_levels(60, [3] * n_columns), np.arange(60) % 2)
+    members = [column for cluster in selector.clusters_ for column in cluster]
+    assert sorted(members) == sorted(np.argsort(-selector.feature_importances_, kind="stable")[:n_relevant])
+    assert len(selector.tree_) == n_relevant - 1

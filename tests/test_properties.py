@@ -1,0 +1,85 @@
+"""Seeded property tests: changes of a table that must not change the answer."""
+
+import numpy as np
+import pytest
+from discovery import SELECTORS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from naive import information as naive
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import mixed_table, with_gaps
+from scipy import sparse
+
+from interplay import find_interactions, pairwise, relevance
+
+
+def seeded(examples):
+    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
+
+
+@st.composite
+def small_tables(draw):
+    n_rows, n_columns = draw(st.integers(2, 30)), draw(st.integers(1, 5))
+    X = draw(arrays(float, (n_rows, n_columns), elements=st.sampled_from([0, 1, 2, -1.5, 1e300, np.nan])))
+    y = draw(arrays(int, n_rows, elements=st.integers(0, 3)))
+    y[0] = y[1] + 1
+    return X, y
+
+
+@seeded(100)
+@given(small_tables(), st.sampled_from([np.asarray, sparse.csr_array]))
+def test_any_small_table_gives_the_defined_information(table, wrap):
+    X, y = table
+    assert_allclose(relevance(wrap(X), y), [naive.mutual_information(column, y) for column in X.T], atol=1e-12)
+    assert_allclose(
+        pairwise(wrap(X), "su"), [[naive.symmetric_uncertainty(a, b) for a in X.T] for b in X.T], atol=1e-12
+    )
+
+
+@seeded(100)
+@given(small_tables(), st.integers(2, 4), st.sampled_from([np.asarray, sparse.csr_array]))
+def test_any_small_table_gives_the_defined_synergy(table, order, wrap):
+    X, y = table
+    found = find_interactions(wrap(X), y, order)
+    assert found.p_value.between(0, 1).all()
+    expected = [naive.interaction_information(*X[:, group].T, y) for group in found.features]
+    assert_allclose(found.synergy, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+class TestEverySelector:
+    @seeded(25)
+    @given(table=small_tables())
+    def test_any_small_table_gets_a_ranking(self, selector, table):
+        fitted = selector().fit(*table)
+        assert sorted(fitted.ranking_) == list(range(1, table[0].shape[1] + 1))
+        assert np.isfinite(fitted.feature_importances_).all()
+
+    @seeded(3)
+    @given(seed=st.integers(0, 1000))
+    def test_meaningless_changes_leave_the_answer(self, selector, seed):
+        X, y = mixed_table(100, seed)
+        X, rng = with_gaps(X, 0.02, seed), np.random.default_rng(seed)
+        rows, renamed = rng.permutation(len(y)), X.copy()
+        renamed[:, 3] = (3 * X[:, 3] + 2) % 5
+        changed = {
+            "shuffled rows": (X[rows], y[rows]),
+            "renamed levels": (renamed, y),
+            "renamed classes": (X, np.array(["z", "a", "m"])[y]),
+            "rescaled columns": (X * 2.0 ** rng.integers(-40, 40, X.shape[1]), y),
+            "a constant column": (np.column_stack([X, np.full(len(y), 7)]), y),
+        }
+        expected = selector().fit(X, y)
+        for change, data in changed.items():
+            found = selector().fit(*data)
+            assert_allclose(found.feature_importances_[:8], expected.feature_importances_, 1e-6, 1e-9, err_msg=change)
+            assert_array_equal(found.support_[:8], expected.support_, change)
+
+    @seeded(3)
+    @given(seed=st.integers(0, 1000))
+    def test_column_order_does_not_change_what_is_kept(self, selector, seed):
+        X, y = mixed_table(300, seed)
+        columns = np.random.default_rng(seed).permutation(X.shape[1])
+        best = [selector(n_features_to_select=1).fit(table, y).support_ for table in (X, X[:, columns])]
+        assert_array_equal(best[0][columns], best[1])
