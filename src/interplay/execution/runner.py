@@ -65,20 +65,28 @@ def _map_on_threads(function: Callable[[Tile], Result], tiles: Sequence[Tile], t
             future.cancel()
 
 
+def _tracked(items: Iterator[Result], total: int, label: str) -> Iterator[Result]:
+    if current_settings().progress and total > 1:
+        from .progress import with_progress  # rich is slow to import
+
+        return with_progress(items, total, label)
+    return items
+
+
 def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: str = "Working") -> Iterator[Result]:
     """Yield each tile's result, in the order of the tiles.
 
     Cut tiles by the shape of the job alone, so that the thread count changes no sum, and keep each under about a tenth
     of a second, because Ctrl-C takes effect between tiles.
     """
-    settings = current_settings()
-    threads = settings.threads or _available_threads()
+    threads = current_settings().threads or _available_threads()
     results = _map_on_threads(function, tiles, threads) if min(threads, len(tiles)) > 1 else map(function, tiles)
-    if settings.progress and len(tiles) > 1:
-        from .progress import with_progress  # rich is slow to import
+    return _tracked(results, len(tiles), label)
 
-        return with_progress(results, len(tiles), label)
-    return results
+
+def in_turn(steps: Sequence[Tile], label: str) -> Iterator[Tile]:
+    """Yield steps that each depend on the last, showing their progress."""
+    return _tracked(iter(steps), len(steps), label)
 
 
 def run_tiles(function: Callable[[Tile], object], tiles: Sequence[Tile], label: str = "Working") -> None:

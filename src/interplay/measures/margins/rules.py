@@ -50,7 +50,13 @@ class Nearest:
         tied_share = (1 - sizes[..., 0] / found) / np.maximum(sizes[..., 1], 1)
         return sizes, members, np.stack([1 / found, tied_share], axis=2)
 
-    def _class_weights(self, classes: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pairs(self, distances: np.ndarray, classes: np.ndarray, tie: float) -> tuple[np.ndarray, ...]:
+        """For each pair of a row and a neighbour: the row's place in `distances`, the neighbour, and its share."""
+        sizes, members, shares = self._find(distances, classes, tie)
+        places = np.repeat(np.arange(len(distances)), sizes.sum(axis=(1, 2)))
+        return places, members[: len(places)], np.repeat(shares.ravel(), sizes.ravel())
+
+    def class_weights(self, classes: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weight of a scored row of each class, and the weight of each class among the misses."""
         sizes = np.bincount(classes)
         if not self.balanced:
@@ -63,7 +69,7 @@ class Nearest:
     def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
         def by_class(rows: np.ndarray, distances: np.ndarray, classes: np.ndarray) -> Sets:
             sizes, members, shares = self._find(distances, classes, space.tie)
-            row_weights, class_weights = self._class_weights(classes, scored)
+            row_weights, class_weights = self.class_weights(classes, scored)
             hits = classes[rows, None] == np.arange(len(class_weights))
             misses = class_weights * ~hits
             by_channel = np.stack([misses / misses.sum(axis=1, keepdims=True), hits], axis=2)
@@ -72,11 +78,10 @@ class Nearest:
 
         def by_difference(rows: np.ndarray, distances: np.ndarray, values: np.ndarray) -> Sets:
             """RReliefF: a neighbour is a miss to the degree that its target differs."""
-            sizes, members, shares = self._find(distances, np.zeros(len(values), np.int32), space.tie)
-            rows, members = np.repeat(rows, sizes.sum(axis=(1, 2))), members[: sizes.sum()]
-            missed = abs(values[rows] - values[members])
-            weights = np.repeat(shares.ravel(), sizes.ravel())[:, None] * np.column_stack([missed, 1 - missed])
-            return Sets(rows, np.arange(len(rows) + 1), members, weights)
+            places, members, shares = self.pairs(distances, np.zeros(len(values), np.int32), space.tie)
+            missed = abs(values[rows[places]] - values[members])
+            weights = shares[:, None] * np.column_stack([missed, 1 - missed])
+            return Sets(rows[places], np.arange(len(places) + 1), members, weights)
 
         return by_difference if is_numeric else by_class
 

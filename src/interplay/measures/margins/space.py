@@ -24,7 +24,7 @@ _STEPS_PER_TILE = 1e8
 _DISTANCES_PER_TILE = 1 << 17
 
 
-def _listed_matrix(codes: Codes, columns: np.ndarray) -> sparse.csc_array:
+def listed_matrix(codes: Codes, columns: np.ndarray) -> sparse.csc_array:
     """Listed categorical columns, with the base level as zero and NaN for a gap."""
     sizes = codes.stop[columns] - codes.start[columns]
     starts = np.append(0, np.cumsum(sizes))
@@ -34,7 +34,7 @@ def _listed_matrix(codes: Codes, columns: np.ndarray) -> sparse.csc_array:
     return sparse.csc_array((values, codes.entry_rows[entries], starts), (codes.dense.shape[1], len(columns)))
 
 
-def _scaled_matrix(matrix: sparse.csc_array) -> sparse.csc_array:
+def scaled_matrix(matrix: sparse.csc_array) -> sparse.csc_array:
     sizes = np.diff(matrix.indptr)
     zero = np.where(sizes < matrix.shape[0], 0, np.nan)
     low, high = (extreme(extreme.reduceat(matrix.data, matrix.indptr[:-1]), zero) for extreme in (np.fmin, np.fmax))
@@ -49,13 +49,13 @@ def _parts(table: Table, squared: bool) -> Iterator[Part]:
     if not is_listed.all():
         yield Categories(table.codes, categorical[~is_listed])
     if is_listed.any():
-        yield Entries(_listed_matrix(table.codes, categorical[is_listed]), categorical[is_listed], squared)
+        yield Entries(listed_matrix(table.codes, categorical[is_listed]), categorical[is_listed], squared)
     if not table.cells.source.is_sparse:
         for has_gaps in (False, True):
             if len(columns := numeric[(table.codes.gaps[numeric] > 0) == has_gaps]):
                 yield Numbers(table.cells, columns, has_gaps, squared)
     elif len(numeric):
-        yield Entries(_scaled_matrix(table.cells.matrix[:, numeric]), numeric, squared)
+        yield Entries(scaled_matrix(table.cells.matrix[:, numeric]), numeric, squared)
 
 
 class _Gaps:
