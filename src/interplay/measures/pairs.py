@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, entr
+from scipy.special import entr
+
+from ..kernels.loglinear import excess_deviance
+from .tails import deviance_log_p
 
 MOST_ROWS = 20_000  # so that a count fits 16 bits
 _FALSE_ALARMS = 0.01  # for all pairs together
@@ -15,11 +18,12 @@ def _entropy(counts: np.ndarray) -> float:
     return float(entr(counts / max(counts.sum(), 1)).sum() / math.log(2))
 
 
-def _shared(counts: np.ndarray) -> tuple[float, int]:
-    """A two-way table's mutual information times its rows, and its degrees of freedom."""
-    across, down = counts.sum(0), counts.sum(1)
-    freedom = max(np.count_nonzero(across) - 1, 0) * max(np.count_nonzero(down) - 1, 0)
-    return int(counts.sum()) * max(_entropy(across) + _entropy(down) - _entropy(counts), 0), int(freedom)
+def _test_independence(counts: np.ndarray) -> tuple[float, int, float]:
+    """A two-way table's G², its degrees of freedom, and how far thin cells lift its mean above those."""
+    down, across, n_rows = counts.sum(1), counts.sum(0), max(counts.sum(), 1)
+    deviance = 2 * math.log(2) * n_rows * (_entropy(down) + _entropy(across) - _entropy(counts))
+    freedom = math.prod(max(int(np.count_nonzero(margin)) - 1, 0) for margin in (down, across))
+    return deviance, freedom, excess_deviance(np.outer(down, across) / n_rows)
 
 
 @dataclass(frozen=True)
@@ -69,10 +73,9 @@ class PairTables:
     def clear_synergy(self, a: int, b: int) -> float:
         """I(A;B|Y) − I(A;B) in bits, less what chance adds to each term. It is 0 unless it stands out."""
         counts = self.counts_of(a, b)
-        within_classes = np.sum([_shared(table) for table in np.moveaxis(counts, 2, 0)], axis=0)
-        bits, freedom = np.transpose([within_classes, _shared(counts.sum(2))])
-        deviance = 2 * math.log(2) * bits
-        given, plain = (deviance - freedom) / (2 * math.log(2) * max(counts.sum(), 1))
-        synergy, larger = float(given - plain), int(plain > given)
-        is_real = chdtrc(max(freedom[larger], 1), deviance[larger]) < _FALSE_ALARMS / len(self.counts)
+        given = np.sum([_test_independence(table) for table in np.moveaxis(counts, 2, 0)], axis=0)
+        deviance, freedom, excess = np.transpose([given, _test_independence(counts.sum(2))])
+        bits = (deviance - freedom - excess) / (2 * math.log(2) * max(counts.sum(), 1))
+        synergy = float(bits[0] - bits[1])
+        is_real = deviance_log_p(deviance, freedom, excess)[bits.argmax()] < math.log(_FALSE_ALARMS / len(self.counts))
         return synergy if is_real and abs(synergy) > _LEAST_SHARE * _entropy(counts.sum((0, 1))) else 0.0

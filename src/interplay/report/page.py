@@ -57,4 +57,4 @@ def _environment() -> Environment:
 
 def render(template: str, **content: Any) -> Report:
     html = _environment().get_template(template).render(content)
-    return Report(html.encode(errors="replace").decode())  # A name may hold a lone surrogate, which UTF-8 cannot.
+    return Report(html.encode(errors="replace").decode())  # A file's name may hold a lone surrogate.

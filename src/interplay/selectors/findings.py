@@ -65,7 +65,8 @@ def _measured_links(evidence: Evidence, kept: np.ndarray, with_synergy: bool) ->
         for (a, first), (b, second) in combinations(enumerate(evidence.columns), 2)
     ]
     links.sort(key=lambda link: -abs(link.synergy))
-    chosen, attached = [], set()
+    chosen: list[Link] = []
+    attached: set[int] = set()
     for link in links:
         dropped = {column for column in link.columns if not kept[column]}
         is_overlap = link.synergy < 0 and len(dropped) < 2 and not dropped & attached
