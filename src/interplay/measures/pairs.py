@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import entr
 
 from ..kernels.loglinear import excess_deviance
-from .tails import deviance_log_p
+from .tails import chi2_log_p, thinness
 
 MOST_ROWS = 20_000  # so that a count fits 16 bits
 _FALSE_ALARMS = 0.01  # for all pairs together
@@ -77,5 +77,6 @@ class PairTables:
         deviance, freedom, excess = np.transpose([given, _test_independence(counts.sum(2))])
         bits = (deviance - freedom - excess) / (2 * math.log(2) * max(counts.sum(), 1))
         synergy = float(bits[0] - bits[1])
-        is_real = deviance_log_p(deviance, freedom, excess)[bits.argmax()] < math.log(_FALSE_ALARMS / len(self.counts))
+        log_p = chi2_log_p(deviance / thinness(freedom, excess), freedom)
+        is_real = log_p[bits.argmax()] < math.log(_FALSE_ALARMS / len(self.counts))
         return synergy if is_real and abs(synergy) > _LEAST_SHARE * _entropy(counts.sum((0, 1))) else 0.0
