@@ -53,6 +53,11 @@ class Entropies:
         apart = (self.of_rows - self.sums[ANCHOR]) + (self.of_rows - self.sums[COLUMN])
         return _ratio(2.0 * self._shared, apart).round(_DECIMALS)
 
+    @property
+    def are_copies(self) -> np.ndarray:
+        """Whether the two split those rows alike."""
+        return (self.sums[CELLS] == self.sums[ANCHOR]) & (self.sums[CELLS] == self.sums[COLUMN])
+
 
 class Crosstabs:
     """Coded columns, packed once, to be crossed with any number of anchors."""

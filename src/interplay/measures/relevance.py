@@ -56,8 +56,8 @@ def relevance(
         return value(Crosstabs(table.binned(bins, target)).against(target.classes))
 
 
-def pair_matrix(crosstabs: Crosstabs, value: Callable[[Entropies], np.ndarray]) -> np.ndarray:
-    """A symmetric measure between every two columns."""
+def pair_matrix(crosstabs: Crosstabs, measure: Callable[[int, int], np.ndarray]) -> np.ndarray:
+    """A symmetric measure between every two columns. It takes a span of them, as `Crosstabs.against_later` does."""
     n_columns, order = crosstabs.n_columns, crosstabs.order
     if n_columns > MAX_PAIRWISE_COLUMNS:
         raise ValueError(
@@ -67,7 +67,7 @@ def pair_matrix(crosstabs: Crosstabs, value: Callable[[Entropies], np.ndarray]) 
     matrix = np.empty((n_columns, n_columns))
 
     def fill(span: tuple[int, int]) -> None:
-        block = value(crosstabs.against_later(*span))
+        block = measure(*span)
         matrix[slice(*span), span[0] :] = block
         matrix[span[0] :, slice(*span)] = block.T
 
@@ -106,4 +106,5 @@ def pairwise(
     """
     value = _measure(measure)
     with using_threads(n_jobs):
-        return pair_matrix(Crosstabs(read_features(X, categorical_features).binned(bins)), value)
+        crosstabs = Crosstabs(read_features(X, categorical_features).binned(bins))
+        return pair_matrix(crosstabs, lambda first, last: value(crosstabs.against_later(first, last)))

@@ -45,6 +45,14 @@ class Selection:
     def keep(self, columns: np.ndarray | list[int], verdict: str = KEPT) -> None:
         self.kept[columns], self.verdicts[columns] = True, verdict
 
+    def keep_in_order(self, columns: np.ndarray, **scores: np.ndarray) -> None:
+        """Keep the columns, best first, with scores that only they have."""
+        self.keep(columns)
+        self.order = columns
+        for name, values in scores.items():
+            self.scores[name] = np.full(len(self.kept), np.nan)
+            self.scores[name][columns] = values
+
     def fold(self, columns: np.ndarray, representatives: np.ndarray, verdict: str = COPY) -> None:
         """Keep the columns that stand for themselves, and drop the others in their favour."""
         self.representatives[columns], self.verdicts[columns] = representatives, verdict

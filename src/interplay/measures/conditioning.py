@@ -1,0 +1,75 @@
+"""What columns still tell once one of them is known."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels.codes import MISSING
+from .dependence import Dependence
+from .tree import falling
+
+
+class Given:
+    """Measures of every column X, given the column S, about the target Y. Each is counted on first use."""
+
+    def __init__(self, dependence: Dependence, index: int) -> None:
+        self.dependence, self.index = dependence, index
+        self._levels = dependence.crosstabs.levels(index)
+        self._with_column = dependence.crosstabs.against(self._levels)
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        """Each row's pair of S and Y."""
+        cells = self._levels * self.dependence.n_classes + self.dependence.classes
+        return np.maximum(cells, MISSING, out=cells)
+
+    @cached_property
+    def redundancy(self) -> np.ndarray:
+        """I(X;S)"""
+        return self.dependence.information_in(self._with_column)
+
+    @cached_property
+    def similarity(self) -> np.ndarray:
+        """SU(X,S)"""
+        return self.dependence.uncertainty_in(self._with_column)
+
+    @cached_property
+    def conditional(self) -> np.ndarray:
+        """I(X;Y|S)"""
+        return self.dependence.information_in(self.dependence.crosstabs.against(self._cells)) - self.redundancy
+
+    @property
+    def joint(self) -> np.ndarray:
+        """I(X,S;Y)"""
+        return self.dependence.information[self.index] + self.conditional
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """The mask of columns that split the rows just as S does, and are known only where it is."""
+        return self._with_column.are_copies & (self._with_column.rows == self.dependence.n_present)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        shape = self.dependence.crosstabs.codes.levels[self.index], self.dependence.n_classes
+        return np.bincount(self._cells + 1, minlength=shape[0] * shape[1] + 1)[1:].reshape(shape)
+
+    def adds(self, p: float) -> np.ndarray:
+        """The mask of columns whose I(X;Y|S) is significant at `p`."""
+        return self.conditional > self.dependence.by_chance(self._counts, p)
+
+    def resembles(self, p: float) -> np.ndarray:
+        """The mask of columns whose I(X;S) is significant at `p`."""
+        return self.redundancy > self.dependence.by_chance(self._counts.sum(axis=1)[None], p)
+
+
+def fill_up(dependence: Dependence, chosen: np.ndarray, count: int | None) -> np.ndarray:
+    """Extend some columns of the table to `count` with the most relevant others, passing over exact copies."""
+    if count is None or count <= len(chosen):
+        return chosen
+    is_open = dependence.varies
+    found: list[int] = []
+    for place, index in enumerate([*np.searchsorted(dependence.columns, chosen), *falling(dependence.relevance)]):
+        if place < len(chosen) or (is_open[index] and len(found) < count):
+            found.append(index)
+            is_open &= ~Given(dependence, index).copies
+    return dependence.columns[found]

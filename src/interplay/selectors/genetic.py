@@ -1,0 +1,122 @@
+"""A genetic search, scored by cross-validation."""
+
+from itertools import islice
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from ..measures.dependence import Dependence
+from ..measures.tree import falling
+from ..table import Table, Target
+from .base import seeded
+from .estimators import GroupedSelector, split_rows
+from .evolution import Evolution
+from .fitness import CrossValidation, Subset
+from .selection import Selection
+
+
+class GeneticSelector(GroupedSelector):
+    """Breed subsets of columns for an estimator's cross-validated score.
+
+    Parameters
+    ----------
+    estimator : estimator or None
+        None is a decision tree. Yours gets numbers: text as level numbers, a gap as the median unless it takes NaN.
+    cv, scoring
+        As in scikit-learn. `fit` takes `groups`.
+    population, generations, patience : int
+        Subsets in a generation, the most generations, and how many without gain end the search.
+    penalty : float
+        What each column must add to the score.
+    alpha : float or None
+        Without a count, keep nothing unless the best subset beats a constant prediction by more than luck would give
+        the best of so many, at about this level. None skips the test.
+
+    Attributes
+    ----------
+    best_score_ : float
+        The score of the best subset. The search has seen these folds, so it is optimistic.
+    history_ : ndarray
+        The best penalised score in each generation.
+    n_evaluations_ : int
+        The distinct subsets that were scored.
+    feature_importances_ : ndarray
+        The share of the last generation that holds each column.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).integers(0, 2, (200, 6))
+    >>> GeneticSelector().fit(X, X[:, 1] ^ X[:, 4]).get_support(indices=True)
+    array([1, 4])
+    """
+
+    estimator: Any
+    cv: Any
+    scoring: Any
+    population: int
+    generations: int
+    patience: int
+    penalty: float
+    alpha: float | None
+    random_state: Any
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_features_to_select: float | None = None,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        population: int = 20,
+        generations: int = 30,
+        patience: int = 6,
+        penalty: float = 0.002,
+        alpha: float | None = 0.05,
+        categorical_features: Any = "auto",
+        task: str = "auto",
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+    ) -> None:
+        self._set_parameters(locals())
+
+    def _check_parameters(self) -> None:
+        for name in ("population", "generations", "patience"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        check_scalar(self.penalty, "penalty", Real, min_val=0)
+        if self.alpha is not None:
+            check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+
+    def _evolve(self, evolution: Evolution) -> list[Subset]:
+        history: list[float] = []
+        for population in islice(evolution.generations(self.population), self.generations):
+            history.append(evolution.fitness(population[:1])[0])
+            if len(history) > self.patience and history[-1] <= history[-1 - self.patience]:
+                break
+        self.history_ = np.array(history)
+        return population
+
+    def _select(self, table: Table, target: Target) -> Selection:
+        self._check_parameters()
+        rng, count, usable = seeded(self.random_state), self._count(table), table.usable
+        splits = split_rows(self.cv, table, target)
+        validation = CrossValidation.of(self.estimator, self.scoring, splits, table, target, rng)
+
+        def fitness(subsets: list[Subset]) -> np.ndarray:
+            return validation.scores(subsets) - self.penalty * np.array([len(subset) for subset in subsets])
+
+        # Relevant columns are drawn most often, but a column that matters only with others must have its chance.
+        ranks = np.argsort(falling(Dependence.of(table, target, "auto").relevance)) + 1
+        evolution = Evolution(usable, 1 / ranks + 2 / max(len(usable), 1), count, fitness, rng)
+        population = self._evolve(evolution)
+        best = evolution.pruned(population[0])
+
+        shares = np.bincount(np.concatenate(population).astype(int), minlength=table.n_columns) / len(population)
+        selection = Selection.of(table, usable, shares[usable], "not in the best subset")
+        if count is not None or self.alpha is None or validation.beats_chance(best, self.alpha):
+            selection.keep(list(best))
+        else:
+            selection.verdicts[usable] = "no subset beats chance"
+        self.best_score_, self.n_evaluations_ = float(validation.scores([best])[0]), len(validation)
+        return selection
