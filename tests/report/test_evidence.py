@@ -19,7 +19,7 @@ LABELLED = {
     "mostly zero": (np.maximum(ROWS - 179, 0), ["0", "1 to 20"], [180, 20]),
     "mostly at the top": (np.minimum(ROWS, 20), ["0 to 19", "20"], [20, 180]),
     "close values": (1000 + ROWS % 2 / 10, ["1000", "1000.1"], [100, 100]),
-    "dates": (pd.to_datetime(["2020-01-01", "2021-06-30"] * 100), ["2020-01-01", "2021-06-30"], [100, 100]),
+    "dates": (np.array(["2020-01-01", "9999-12-31"] * 100, "M8[s]"), ["2020-01-01", "9999-12-31"], [100, 100]),
     "many categories": ([*"abcdefghi" * 20, *"wxyz" * 5], [*"abcdefghi", "4 others"], [20] * 10),
 }
 

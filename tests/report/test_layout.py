@@ -35,10 +35,17 @@ def test_a_chain_of_links_is_stacked_in_order():
     assert [np.ptp(arc.ends) for arc in graph.arcs] == [ROW] * 4
 
 
+def test_the_weakest_line_of_a_redundant_loop_is_left_out():
+    links = [Link((0, 1), -0.3), Link((1, 2), -0.2), Link((0, 2), -0.1)]
+    assert [arc.link for arc in lay_out_graph(links).arcs] == links[:2]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_crowded_graph_is_bounded_and_its_labels_stay_apart(seed):
     rng = np.random.default_rng(seed)
-    links = [Link(tuple(rng.choice(25, rng.integers(2, 6), replace=False)), rng.normal()) for _ in range(60)]
+    links = [
+        Link(tuple(rng.choice(25, size, replace=False)), rng.normal() if size == 2 else 1) for size in [2, 2, 3, 5] * 15
+    ]
     graph = lay_out_graph(links)
     assert graph.n_left_out == 60 - len(graph.arcs) > 0
     assert sorted(graph.heights.values()) == [ROW * (row + 0.5) for row in range(len(graph.heights))]
@@ -48,7 +55,7 @@ def test_a_crowded_graph_is_bounded_and_its_labels_stay_apart(seed):
 
 def test_heat_map_margins_take_one_column_alone():
     rows, cases = np.array([[50, 50], [50, 50], [2, 0]]), np.array([[45, 5], [5, 45], [1, 0]])
-    cells = shade_cells(HeatMap(Link((0, 1), 0.5), (["a", "b", "c"], ["x", "y"]), rows, cases, "case"))
+    cells = shade_cells(HeatMap((0, 1), (["a", "b", "c"], ["x", "y"]), rows, cases, "case"))
     texts = [["90%", "10%", "50%"], ["10%", "90%", "50%"], ["", "", ""], ["50%"] * 3]
     assert [[cell.text for cell in line] for line in cells] == texts
     assert [cell.shade for cell in cells[0]] == pytest.approx([1, -1, 0])

@@ -34,6 +34,11 @@ def test_a_selector_without_tests_says_so(study):
     assert "they tell more together" in text_of(report, "graph")
 
 
+def test_columns_that_only_fill_a_count_are_owned_up_to():
+    X = random_levels(100, [2, 2, 2])
+    assert "2 columns were kept only to reach the number" in text_of(FCBF(3).fit(X, X[:, 1]).report())
+
+
 def test_heat_maps_show_the_share_of_cases_or_the_mean(study):
     X, y = study[0][["gene", "smoker"]], study[1]
     cases = (y == "case").groupby([X.gene, X.smoker])

@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from ..measures.tree import Tree, falling
 from .findings import Findings
 
+_LEAST_SIMILARITY = 0.02  # Forks below this would only blur the root.
 _MOST_LEAVES = 24
 _MOST_PER_CLUSTER = 4
 
@@ -46,7 +47,9 @@ def _grow(tree: Tree, leaves: list[int]) -> Branch:
     def join(parts: list[Branch], similarity: float) -> Branch:
         upper, lower = sorted(parts, key=lambda part: leaves.index(part.leaves[0]))
         row = (upper.row + len(upper.leaves) + lower.row) / 2
-        return Branch(upper.leaves + lower.leaves, row, similarity, (upper, lower))
+        return Branch(
+            upper.leaves + lower.leaves, row, similarity if similarity >= _LEAST_SIMILARITY else 0, (upper, lower)
+        )
 
     for edge in falling(tree.similarities):
         ends = int(tree.parents[edge]), int(tree.children[edge])
@@ -68,7 +71,7 @@ def lay_out_dendrogram(findings: Findings) -> Dendrogram | None:
     root, clusters, row = _grow(tree, _choose_leaves(findings, in_tree)), [], 0
     for representative, run in groupby(findings.representatives[root.leaves]):
         length = len(list(run))
-        if representative >= 0 and length > 1:
+        if representative >= 0 and findings.n_folded_into[representative] and length > 1:
             clusters.append((row, length))
         row += length
     return Dendrogram(root, clusters, int(in_tree.sum()))

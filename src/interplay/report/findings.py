@@ -29,7 +29,7 @@ class Link:
 class HeatMap:
     """The target by the values of two columns: the first runs down, and the second across."""
 
-    link: Link
+    columns: tuple[int, int]
     labels: tuple[list[str], list[str]]
     rows: np.ndarray  # how many fall in each cell
     totals: np.ndarray  # how many of those have `shown_class`, or the sum of their target
@@ -51,6 +51,7 @@ class Findings:
     heat_maps: list[HeatMap]
     tree: Tree
     search: pd.DataFrame | None  # a row per order: order, mode, groups, possible, note
+    n_kept_for_count: int = 0  # against the method's own rule
 
     @cached_property
     def names(self) -> list[str]:

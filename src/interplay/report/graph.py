@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from .findings import Link
 
 ROW = 36
@@ -26,6 +28,12 @@ class Graph(NamedTuple):
     @property
     def height(self) -> int:
         return ROW * len(self.heights)
+
+
+def _without_loops(links: list[Link]) -> list[Link]:
+    """Among columns that all repeat each other, the strongest lines that join them say enough."""
+    joined = DisjointSet(column for link in links for column in link.columns)
+    return [link for link in links if link.is_synergy or joined.merge(*link.columns)]
 
 
 def _links_that_fit(links: list[Link]) -> list[Link]:
@@ -58,7 +66,7 @@ def _stack(links: list[Link]) -> list[int]:
 
 
 def lay_out_graph(links: list[Link]) -> Graph:
-    shown = _links_that_fit(links)
+    shown = _links_that_fit(_without_loops(links))
     heights = {column: ROW * (row + 0.5) for row, column in enumerate(_stack(shown))}
     strongest = max((abs(link.synergy) for link in shown), default=0) or 1
     arcs: list[Arc] = []

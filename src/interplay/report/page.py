@@ -47,7 +47,6 @@ def _environment() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_tidy,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)

@@ -10,7 +10,7 @@ import pandas as pd
 from ..measures.tree import Tree, strongest_tree
 from ..report.findings import Findings, HeatMap, Link
 from .evidence import Evidence
-from .selection import Selection
+from .selection import KEPT_FOR_COUNT, Selection
 from .summary import Reading, summarise
 
 _MOST_HEAT_MAPS = 4
@@ -43,9 +43,10 @@ def collect_findings(
         representatives=selection.representatives,
         interactions=confirmed,
         links=links,
-        heat_maps=[_heat_map(evidence, link) for link in _leading_pairs(evidence, selection.kept, links)],
+        heat_maps=[_heat_map(evidence, pair) for pair in _leading_pairs(evidence, selection.kept, links)],
         tree=selection.tree or _small_tree(evidence),
         search=getattr(selection, "search", None),
+        n_kept_for_count=int((selection.verdicts == KEPT_FOR_COUNT).sum()),
     )
 
 
@@ -76,26 +77,28 @@ def _measured_links(evidence: Evidence, kept: np.ndarray, with_synergy: bool) ->
     return chosen
 
 
-def _leading_pairs(evidence: Evidence, kept: np.ndarray, links: list[Link]) -> list[Link]:
+def _leading_pairs(evidence: Evidence, kept: np.ndarray, links: list[Link]) -> list[tuple[int, ...]]:
     """Pairs with synergy or, if there are none, the best two kept columns."""
-    pairs = [link for link in links if link.is_synergy and len(link.columns) == 2]
-    counted = [link for link in pairs if set(link.columns) <= set(evidence.columns)]
+    pairs: list[tuple[int, ...]] = [link.columns for link in links if link.is_synergy and len(link.columns) == 2]
+    counted = [pair for pair in pairs if set(pair) <= set(evidence.columns)]
     in_larger_groups = {column for link in links if len(link.columns) > 2 for column in link.columns}
     best = tuple(column for column in evidence.columns if kept[column] and column not in in_larger_groups)[:2]
     if counted or len(best) < 2 or evidence.target is None:
         return counted[:_MOST_HEAT_MAPS]
-    return [Link(best, 0.0)]
+    return [best]
 
 
-def _heat_map(evidence: Evidence, link: Link) -> HeatMap:
-    a, b = map(evidence.columns.index, link.columns)
+def _heat_map(evidence: Evidence, pair: tuple[int, ...]) -> HeatMap:
+    # The longer labels run down the side, where there is room for them.
+    a, b = sorted(map(evidence.columns.index, pair), key=lambda j: -max(map(len, evidence.labels[j]), default=0))
+    columns = evidence.columns[a], evidence.columns[b]
     labels = evidence.labels[a], evidence.labels[b]
     cells = np.s_[: len(labels[0]), : len(labels[1])]
     counts, totals = evidence.tables.counts_of(a, b)[cells], evidence.tables.totals_of(a, b)
     if totals is not None:
-        return HeatMap(link, labels, counts.sum(2), totals[cells], None)
+        return HeatMap(columns, labels, counts.sum(2), totals[cells], None)
     shown = _telling_class(counts, evidence.classes)
-    return HeatMap(link, labels, counts.sum(2), counts[..., shown], evidence.classes[shown])
+    return HeatMap(columns, labels, counts.sum(2), counts[..., shown], evidence.classes[shown])
 
 
 def _telling_class(counts: np.ndarray, classes: list[str]) -> int:

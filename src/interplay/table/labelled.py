@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..kernels.codes import MISSING
 from .source import Source
@@ -14,6 +13,7 @@ from .table import Table
 from .target import Target
 
 _MOST_CATEGORIES = 10
+_FEWEST_DIGITS = 3  # at which a date has no time of day
 
 Show = Callable[[float, int], str]  # a value, to so many significant digits
 
@@ -32,13 +32,14 @@ def _show(source: Source, column: int, value: float, digits: int) -> str:
     if column in source.labels:
         return str(source.labels[column][int(value)])
     if column in source.dates:
-        return str(pd.Timestamp(value, unit="s")).removesuffix(" 00:00:00")
+        moment = np.datetime64(int(value), "s")
+        return str(np.datetime_as_string(moment, "D" if digits == _FEWEST_DIGITS else "s")).replace("T", " ")
     return _show_number(value, digits)
 
 
 def _tell_apart(values: list[float], n_leading: int, show: Show) -> list[str]:
-    """Show the values with the fewest digits, from three, at which the leading ones differ."""
-    for digits in range(3, 16):
+    """Show the values with the fewest digits at which the leading ones differ."""
+    for digits in range(_FEWEST_DIGITS, 16):
         texts = [show(value, digits) for value in values]
         if len(set(texts[:n_leading])) == n_leading:
             break
