@@ -155,3 +155,31 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
         csv.writer(file, delimiter=separator).writerows([("count", "word", "size"), *rows])
     expected = [(count, word, pytest.approx(size, rel=1e-12)) for count, word, size in rows]
     assert list(read_table(path).itertuples(index=False, name=None)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5.1,3.5,setosa\n7.0,3.2,versicolor\n4.9,3.0,setosa\n",
+        "0,2,1\n1,1,0\n2,0,1\n",
+        "P01,1.5,?,yes\nP02,2.5,3,no\nP03,0.5,4,yes\n",
+        "x,o,win\no,x,loss\nx,o,win\n",
+    ],
+)
+def test_a_table_without_a_header_keeps_its_first_row(save, text):
+    dataset = load_dataset(save(text), target="column 2")
+    assert len(dataset.target) == 3
+    assert dataset.notes[0].startswith("Found no header, since line 1 holds data.")
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,2021", "400,450,class", "class,7157,672", "x1,7,y", ",0,1"])
+def test_numbers_may_be_names(save, header):
+    frame = read_table(save(f"{header}\n5,2,1\n3,7,0\n"))
+    assert frame.columns[1:].tolist() == header.split(",")[1:]
+
+
+def test_an_archive_made_on_a_mac(tmp_path):
+    with zipfile.ZipFile(tmp_path / "table.csv.zip", "w") as archive:
+        archive.writestr("__MACOSX/._table.csv", "metadata")
+        archive.writestr("table.csv", "a,b\n1,2\n")
+    assert read_table(tmp_path / "table.csv.zip").to_dict("list") == {"a": [1], "b": [2]}

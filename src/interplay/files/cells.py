@@ -9,6 +9,7 @@ import pandas as pd
 
 from .dates import date_readings, looks_like_date
 from .numerals import evident_decimal_mark, readings
+from .rows import Rows
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", *_SPREADSHEET_ERRORS})
@@ -31,10 +32,11 @@ class TypedColumns:
 @dataclass(frozen=True)
 class _Column:
     name: str
-    cells: pd.Series  # Filled cells only, indexed by their place in the file.
+    cells: pd.Series  # Filled cells only, indexed by their position in `rows`.
+    rows: Rows
 
     def describe(self, text: str) -> str:
-        return f"{text!r} in column {self.name!r} ({self.cells.eq(text).idxmax()})"
+        return f"{text!r} in column {self.name!r} ({self.rows[self.cells.eq(text).idxmax()].place})"
 
 
 class _MixedColumnError(ValueError):
@@ -46,7 +48,7 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
-def type_columns(text: pd.DataFrame, places: Sequence[str], decimal_mark: str | None) -> TypedColumns:
+def type_columns(text: pd.DataFrame, rows: Rows, decimal_mark: str | None) -> TypedColumns:
     """Tidy text columns, and convert those that hold numbers or dates."""
     # Each distinct text is examined once, however many cells hold it. The code of a gap, -1, picks the last entry.
     codes, distinct = pd.factorize(text.to_numpy(dtype=object).ravel(order="F"))
@@ -61,9 +63,9 @@ def type_columns(text: pd.DataFrame, places: Sequence[str], decimal_mark: str | 
         typed.columns[name] = vocabulary.take(column_codes)
         if not has_values:
             continue
-        cells = pd.Series(typed.columns[name], index=places)
+        cells = pd.Series(typed.columns[name])
         try:
-            if values := _read_values(_Column(name, cells.dropna()), numbers, decimal_mark):
+            if values := _read_values(_Column(name, cells.dropna(), rows), numbers, decimal_mark):
                 typed.columns[name] = cells.map(values).to_numpy()
         except _MixedColumnError as mixture:
             typed.notes.append(str(mixture))

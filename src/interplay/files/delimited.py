@@ -12,30 +12,30 @@ import pandas as pd
 
 from .cells import MISSING, type_columns
 from .contents import ROW_NAMES, SAMPLE_NAMES, Contents
-from .layout import Layout, find_layout, transposed, without_units_and_totals
+from .layout import Layout, find_layout, transposed, with_names, without_units_and_totals
 from .names import require_distinct
 from .numerals import evident_decimal_mark
-from .rows import CELL_BREAK, ROW_BREAK, Row, split_rows
+from .rows import CELL_BREAK, ROW_BREAK, Rows, split_rows
 from .storage import read_text
 
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 5_000
 
 
 def read_delimited(path: Path, *, transpose: bool = False) -> Contents:
     return read_rows(split_rows(read_text(path)), transpose=transpose)
 
 
-def read_rows(rows: Sequence[Row], *, transpose: bool = False) -> Contents:
+def read_rows(rows: Rows, *, transpose: bool = False) -> Contents:
     layout = find_layout(rows)
     if transpose:
         return replace(read_layout(transposed(layout)), identifiers=(SAMPLE_NAMES,))
-    return read_layout(without_units_and_totals(layout))
+    return read_layout(without_units_and_totals(with_names(layout)))
 
 
 def read_layout(layout: Layout) -> Contents:
     names = _complete_names(layout.header)
     require_distinct(names)
-    body = "".join(row.text + ROW_BREAK for row in layout.body).encode()
+    body = ROW_BREAK.join(layout.body.texts).encode()
     decimal_mark = _sampled_decimal_mark(layout)
     # The copy merges the parser's separate columns into one block per type, which every later step needs for speed.
     frame = _parse(body, names, na_values=MISSING, decimal=decimal_mark or ".").copy()
@@ -43,7 +43,7 @@ def read_layout(layout: Layout) -> Contents:
     unnamed = [name for name, given in zip(names, layout.header, strict=True) if not given]
     frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     text = frame.select_dtypes(exclude=["number", "bool"])
-    typed = type_columns(text, [row.place for row in layout.body], decimal_mark)
+    typed = type_columns(text, layout.body, decimal_mark)
     parts = [frame.drop(columns=text.columns), pd.DataFrame(typed.columns, index=frame.index)]
     return Contents(
         pd.concat(parts, axis=1)[frame.columns],
@@ -61,7 +61,7 @@ def _complete_names(header: Sequence[str]) -> list[str]:
 
 def _sampled_decimal_mark(layout: Layout) -> str | None:
     step = 1 + len(layout.body) * len(layout.header) // _SAMPLE_CELLS
-    return evident_decimal_mark({cell for row in layout.body[::step] for cell in row.cells})
+    return evident_decimal_mark({cell for row in layout.body.part(step=step) for cell in row.cells})
 
 
 def _spelling(body: bytes, names: Sequence[str], wanted: Sequence[str]) -> pd.DataFrame:

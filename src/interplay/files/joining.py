@@ -7,10 +7,11 @@ from typing import Self
 
 import pandas as pd
 
+from ..report.wording import counted
 from .cells import tidy
 from .contents import ROW_NAMES, Contents
 from .identifiers import find_identifiers
-from .names import counted, find_names, listed, repeated
+from .names import find_names, listed, repeated
 from .plink import SAMPLE_KEY, read_sample_file
 from .reading import is_delimited, read_contents, reading
 

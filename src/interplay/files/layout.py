@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 
+from ..report.wording import counted
 from .cells import MISSING, tidy
 from .contents import SAMPLE_NAMES
-from .names import counted
-from .numerals import is_number
-from .rows import CELL_BREAK, SAMPLE_ROWS, Row, usual_width
+from .numerals import is_number, readings
+from .rows import CELL_BREAK, SAMPLE_ROWS, Row, Rows, usual_width, widths
 
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_ROWS_TO_RECUR_IN = 200
 
 
 @dataclass(frozen=True)
@@ -18,62 +20,97 @@ class Layout:
     """Column names, empty where the file gives none, above rows of that width."""
 
     header: list[str]
-    body: list[Row]
+    header_number: int
+    body: Rows
     notes: tuple[str, ...] = ()
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
+def find_layout(rows: Rows) -> Layout:
     if not rows:
         raise ValueError("The file is empty.")
-    start = _header_position(rows)
-    header, body = [tidy(name) for name in rows[start].cells], list(rows[start + 1 :])
+    row_widths = widths(rows.texts)
+    start = _header_position(rows, row_widths)
+    body, body_widths = rows.part(start + 1), row_widths[start + 1 :]
     if not body:
         raise ValueError("There is a header but no rows.")
-    header = _fit_header(header, body)
-    for row in body:
-        if row.width != len(header):
-            raise ValueError(f"There are {counted(len(header), 'column')}, but {row.place} has {row.width:,}.")
+    header = _fit_header([tidy(name) for name in rows[start].cells], body, body_widths)
+    if set(body_widths) != {len(header)}:
+        row, width = next(pair for pair in zip(body, body_widths, strict=True) if pair[1] != len(header))
+        raise ValueError(f"There are {counted(len(header), 'column')}, but {row.place} has {width:,}.")
     notes = (f"Skipped {counted(start, 'row')} above the header on {rows[start].place}.",) if start else ()
-    return Layout(header, body, notes)
+    return Layout(header, rows.numbers[start], body, notes)
+
+
+def with_names(layout: Layout) -> Layout:
+    """Number the columns of a table whose first row is data, and no header."""
+    header, body = layout.header, layout.body
+    if not _holds_data(header, body.part(stop=_ROWS_TO_RECUR_IN)):
+        return layout
+    body = replace(body, numbers=[layout.header_number, *body.numbers], texts=[CELL_BREAK.join(header), *body.texts])
+    names = [f"column {number}" for number in range(1, len(header) + 1)]
+    note = f"Found no header, since {body[0].place} holds data. The columns are named 'column 1' to {names[-1]!r}."
+    return replace(layout, header=names, body=body, notes=(*layout.notes, note))
 
 
 def without_units_and_totals(layout: Layout) -> Layout:
     body, notes = layout.body, layout.notes
-    if _holds_units(body[0], body[1:SAMPLE_ROWS]):
-        body, notes = body[1:], (*notes, f"Skipped the units on {body[0].place}.")
-    if _holds_totals(body[-1], body[:-1]):
-        body, notes = body[:-1], (*notes, f"Skipped the totals on {body[-1].place}.")
+    if _holds_units(body[0], body.part(1, SAMPLE_ROWS)):
+        body, notes = body.part(1), (*notes, f"Skipped the units on {body[0].place}.")
+    if _holds_totals(body[-1], body.part(stop=-1)):
+        body, notes = body.part(stop=-1), (*notes, f"Skipped the totals on {body[-1].place}.")
     return replace(layout, body=body, notes=notes)
 
 
 def transposed(layout: Layout) -> Layout:
     """Turn a table with a row per feature, named in its first column, into one with a row per sample."""
     names, *samples = zip(layout.header, *(row.cells for row in layout.body), strict=True)
-    body = [Row.from_cells(f"column {number}", cells) for number, cells in enumerate(samples, start=2)]
-    return Layout([SAMPLE_NAMES, *map(tidy, names[1:])], [row for row in body if row.is_filled], layout.notes)
+    body = Rows.from_cells("column", enumerate(samples, start=2))
+    return Layout([SAMPLE_NAMES, *map(tidy, names[1:])], 1, body, layout.notes)
 
 
-def _header_position(rows: Sequence[Row]) -> int:
+def _header_position(rows: Rows, row_widths: Sequence[int]) -> int:
     """Pass over comments, and over titles, which fill at most half as many cells as the table does."""
-    width = usual_width([row for row in rows if not row.text.startswith("#")] or rows)
-    candidates = [position for position, row in enumerate(rows) if row.width == width or not row.text.startswith("#")][
-        :SAMPLE_ROWS
-    ]
+    is_comment = [text[0] == "#" for text in rows.texts]
+    width = usual_width(
+        [width for width, skipped in zip(row_widths, is_comment, strict=True) if not skipped] or row_widths
+    )
+    candidates = (
+        position for position in range(len(rows)) if row_widths[position] == width or not is_comment[position]
+    )
     # The first cell always counts, because a saved row index has no name.
-    filled = {position: 1 + sum(map(bool, rows[position].cells[1:])) for position in candidates}
+    filled = {position: 1 + sum(map(bool, rows[position].cells[1:])) for position in islice(candidates, SAMPLE_ROWS)}
     fullest = max(filled.values())
     return next(position for position, count in filled.items() if 2 * count > fullest)
 
 
-def _fit_header(header: list[str], body: Sequence[Row]) -> list[str]:
+def _fit_header(header: list[str], body: Rows, body_widths: Sequence[int]) -> list[str]:
     """Allow for a separator at the end of the header or the rows alone, and for R's unnamed row names."""
-    width = usual_width(body)
-    if width == len(header) + 1 and all(row.width != len(header) for row in body):
-        return [*header, ""] if all(row.text.rstrip(" ").endswith(CELL_BREAK) for row in body) else ["", *header]
+    width = usual_width(body_widths)
+    if width == len(header) + 1 and len(header) not in body_widths:
+        return [*header, ""] if all(text.rstrip(" ").endswith(CELL_BREAK) for text in body.texts) else ["", *header]
     return header if any(header[width:]) else header[:width]
 
 
-def _holds_units(row: Row, below: Sequence[Row]) -> bool:
+def _holds_data(cells: Sequence[str], below: Rows) -> bool:
+    """Tell whether each cell is a number or recurs in its column. Numbers that count up, such as years, are names."""
+    # The first cell may be an identifier, such as P01.
+    judged = range(not is_number(cells[0]) and any(map(str.isdigit, cells[0])), len(cells))
+    numbers, words = [], []
+    for position in judged:
+        if found := readings(cells[position]):
+            numbers.append(min(found.values()))
+        elif cells[position] not in MISSING:
+            column = (text.split(CELL_BREAK, position + 1)[position] for text in below.texts)
+            if cells[position] not in map(tidy, column):
+                return False
+            words.append(position)
+    if words:
+        # Two files laid end to end repeat their header, but its names stand above numbers.
+        return not any(is_number(below[0].cells[position]) for position in words[:SAMPLE_ROWS])
+    return bool(numbers) and any(later != earlier + 1 for earlier, later in pairwise(numbers))
+
+
+def _holds_units(row: Row, below: Rows) -> bool:
     """Tell whether the row holds nothing but text that stands above numbers."""
     labels = {position: cell for position, cell in enumerate(row.cells) if cell not in MISSING}
     if len(labels) < 2 or not below or any(map(is_number, labels.values())):
@@ -83,10 +120,10 @@ def _holds_units(row: Row, below: Sequence[Row]) -> bool:
     return bool(beneath) and all(map(is_number, beneath))
 
 
-def _holds_totals(row: Row, above: Sequence[Row]) -> bool:
+def _holds_totals(row: Row, above: Rows) -> bool:
     """Tell whether the row opens with a label such as "Total" that no other row has, and goes on with numbers."""
     label, *rest = filter(None, row.cells)
     if not above or not _TOTAL.fullmatch(label) or not all(map(is_number, rest)):
         return False
     position = row.cells.index(label)
-    return all(other.text.split(CELL_BREAK, position + 1)[position].strip() != label for other in above)
+    return all(text.split(CELL_BREAK, position + 1)[position].strip() != label for text in above.texts)

@@ -26,8 +26,13 @@ def match_name(wanted: str, names: Sequence[str], kind: str = "column") -> str:
 
 
 def match_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
-    """Apply `match_name` to several column names."""
-    return [match_name(name, names) for name in wanted]
+    """Apply `match_name` to several column names. Commas separate names, unless they are part of one.
+
+    >>> match_names(["age,sex", "weight, kg"], ["Age", "Sex", "Weight, kg"])
+    ['Age', 'Sex', 'Weight, kg']
+    """
+    parts = (entry.split(",") if "," in entry and not find_names(entry, names) else [entry] for entry in wanted)
+    return [match_name(name, names) for listing in parts for name in listing if name.strip()]
 
 
 def find_names(wanted: str, names: Sequence[str]) -> list[str]:
@@ -50,10 +55,6 @@ def require_distinct(names: Iterable[str]) -> None:
 def listed(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name) for name in names[:_MOST_LISTED])
     return shown if len(names) <= _MOST_LISTED else f"{shown} and {len(names) - _MOST_LISTED:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _fold(name: str) -> str:

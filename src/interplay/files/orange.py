@@ -7,7 +7,7 @@ from pathlib import Path
 from .contents import Contents
 from .delimited import read_layout, read_rows
 from .layout import find_layout
-from .rows import Row, split_rows
+from .rows import Row, Rows, split_rows
 from .storage import read_text
 
 # A type with a space in it is a list of categories.
@@ -18,13 +18,14 @@ _ROLE = re.compile(r"((c|class|m|meta|i|ignore|w|weight|\S+=\S*)( +|$))*")
 
 def read_tab(path: Path, *, transpose: bool = False) -> Contents:
     rows = split_rows(read_text(path))
-    top = {row.place: row for row in rows[:3]}
+    top = {row.place: row for row in rows.part(stop=3)}
     types, roles = (top.get(place, Row(place, "")) for place in ("line 2", "line 3"))
     is_orange = all(map(_TYPE.fullmatch, types.cells)) and all(map(_ROLE.fullmatch, roles.cells))
     if transpose or not is_orange:
         return read_rows(rows, transpose=transpose)
 
-    layout = find_layout([row for row in rows if row.place not in (types.place, roles.place)])
+    numbered = zip(rows.numbers, rows.texts, strict=True)
+    layout = find_layout(Rows.from_texts(rows.unit, (row for row in numbered if row[0] not in (2, 3))))
     contents = read_layout(layout)
 
     def having(*wanted: str) -> tuple[str, ...]:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..report.wording import counted
 from .contents import Contents
 from .delimited import read_rows
 from .extras import require
-from .names import counted
-from .rows import Row, split_rows
+from .rows import CELL_BREAK, split_rows
 from .storage import file_set, read_text
 
 SAMPLE_KEY = ("FID", "IID")
@@ -67,10 +67,10 @@ def read_sample_file(path: Path, stem: str) -> Contents:
     if rows:
         header = [name.removeprefix("#") for name in rows[0].cells]
         if "IID" in map(str.upper, header):
-            rows[0] = Row.from_cells(rows[0].place, header)
+            rows.texts[0] = CELL_BREAK.join(header)
         else:
             names = [*SAMPLE_KEY, *(f"{stem}{number}" for number in range(1, len(header) - 1))]
-            rows.insert(0, Row.from_cells("the header", names))
+            rows = replace(rows, numbers=[0, *rows.numbers], texts=[CELL_BREAK.join(names), *rows.texts])
     contents = read_rows(rows)
     return replace(contents, frame=contents.frame.replace(_MISSING_VALUE, np.nan))
 

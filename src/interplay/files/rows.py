@@ -1,11 +1,11 @@
 """Cut delimited text into rows, whichever separator it uses."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, repeat
 from typing import NamedTuple, Self
 
 # With ASCII's own separators in place of the file's, a row needs no quoting and no string per cell.
@@ -16,7 +16,6 @@ SAMPLE_ROWS = 30
 # In order of precedence: decimal commas can make a semicolon table look like a comma table too.
 _SEPARATORS = "\t;,|"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_FILLED = re.compile(r"\S")
 
 # Tried with the wrong separator, a wide row is one cell, far over the default limit.
 csv.field_size_limit(2**31 - 1)
@@ -28,38 +27,60 @@ class Row(NamedTuple):
     place: str
     text: str
 
-    @classmethod
-    def from_cells(cls, place: str, cells: Iterable[str]) -> Self:
-        return cls(place, CELL_BREAK.join(cells))
-
     @property
     def cells(self) -> list[str]:
-        return [cell.strip() for cell in self.text.split(CELL_BREAK)]
-
-    @property
-    def width(self) -> int:
-        return self.text.count(CELL_BREAK) + 1
-
-    @property
-    def is_filled(self) -> bool:
-        return _FILLED.search(self.text) is not None
+        return list(map(str.strip, self.text.split(CELL_BREAK)))
 
 
-def split_rows(text: str) -> list[Row]:
-    """Return the rows of `text` that are not empty."""
+@dataclass(frozen=True)
+class Rows:
+    """The rows that are not empty. Two plain lists, since an object for each row makes a tall file slow."""
+
+    unit: str  # what `numbers` count: lines of a file, or rows or columns of a sheet
+    numbers: list[int]
+    texts: list[str]
+
+    @classmethod
+    def from_cells(cls, unit: str, numbered: Iterable[tuple[int, Iterable[str]]]) -> Self:
+        texts = ((number, CELL_BREAK.join(cells)) for number, cells in numbered)
+        return cls.from_texts(unit, ((number, text) for number, text in texts if text.strip()))
+
+    @classmethod
+    def from_texts(cls, unit: str, numbered: Iterable[tuple[int, str]]) -> Self:
+        texts = dict(numbered)
+        return cls(unit, list(texts), list(texts.values()))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, position: int) -> Row:
+        return Row(f"{self.unit} {self.numbers[position]}", self.texts[position])
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.__getitem__, range(len(self)))
+
+    def part(self, start: int = 0, stop: int | None = None, step: int = 1) -> Self:
+        return replace(self, numbers=self.numbers[start:stop:step], texts=self.texts[start:stop:step])
+
+
+def split_rows(text: str) -> Rows:
     declared = _DECLARED_SEPARATOR.match(text)
     # NULs pad the cells of fixed-width exports.
     body = text[declared.end() if declared else 0 :].replace("\0", "")
-    lines = io.StringIO(body, newline=None).readlines()
-    rows = list(_split(lines, declared[1] if declared else _find_separator(lines)))
-    if rows and rows[-1].text.endswith(ROW_BREAK):
+    lines = (body.replace("\r\n", "\n").replace("\r", "\n") if "\r" in body else body).split("\n")
+    rows = Rows.from_texts("line", _split(lines, declared[1] if declared else _find_separator(lines)))
+    if rows and rows[-1].text.rstrip("\n").endswith(ROW_BREAK):
         raise ValueError(f"The quote on {rows[-1].place} is never closed.")
     return rows
 
 
-def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(row.width for row in rows)
-    return max(widths, key=lambda width: (width > 1, widths[width]), default=1)
+def widths(texts: Iterable[str]) -> list[int]:
+    return [breaks + 1 for breaks in map(str.count, texts, repeat(CELL_BREAK))]
+
+
+def usual_width(widths: Iterable[int]) -> int:
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (width > 1, counts[width]), default=1)
 
 
 def _find_separator(lines: Sequence[str]) -> str:
@@ -68,25 +89,31 @@ def _find_separator(lines: Sequence[str]) -> str:
     start = next((number for number, line in enumerate(lines) if not line.startswith("#")), 0)
 
     def regularity(separator: str) -> float:
-        rows = list(islice(_split(lines[start:], separator), SAMPLE_ROWS))
-        width = usual_width(rows)
-        return sum(row.width == width for row in rows) / len(rows) if width > 1 else 0
+        found = widths(text for _, text in islice(_split(islice(lines, start, None), separator), SAMPLE_ROWS))
+        width = usual_width(found)
+        return found.count(width) / len(found) if width > 1 else 0
 
     shares = {separator: regularity(separator) for separator in _SEPARATORS}
     best = max(shares, key=shares.__getitem__)
     return best if shares[best] >= min(0.5, regularity(" ")) else " "
 
 
-def _split(lines: Sequence[str], separator: str) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, str]]:
+    """Yield the first line's number and the text of each row that is not empty."""
     spaced = (" ".join(line.split()) for line in lines) if separator == " " else lines
     # The last line is a marker, which only a quote that is never closed can draw into a cell.
     numbered = enumerate(chain(spaced, [ROW_BREAK]), start=1)
+    # One reader serves all rows with quotes. It is handed a row's first line, and draws any further ones itself.
+    first: list[str] = []
+    following = (f"{line}\n" for _, line in numbered)
+    quoted = csv.reader(
+        iter(lambda: first.pop() if first else next(following, ""), ""), delimiter=separator, skipinitialspace=True
+    )
     for number, line in numbered:
-        place = f"line {number}"
         if '"' in line:
-            following = chain([line], (later for _, later in numbered))
-            row = Row.from_cells(place, next(csv.reader(following, delimiter=separator, skipinitialspace=True)))
+            first.append(f"{line}\n")
+            text = CELL_BREAK.join(next(quoted))
         else:
-            row = Row(place, line.removesuffix("\n").replace(separator, CELL_BREAK))
-        if row.is_filled:
-            yield row
+            text = line.replace(separator, CELL_BREAK)
+        if text.strip():  # Both breaks count as space.
+            yield number, text

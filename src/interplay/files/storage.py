@@ -1,21 +1,43 @@
 """Move bytes and text between paths and memory."""
 
+import bz2
+import gzip
+import io
+import lzma
 import math
 import os
 import sys
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import charset_normalizer
-from pandas.io.common import get_handle
 
 from ..execution.atomic import check_writable
+from .extras import require
 
 StrPath = str | os.PathLike[str]
 
 STANDARD_INPUT = Path("-")
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip", ".zst")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def _unzip(packed: bytes) -> bytes:
+    archive = zipfile.ZipFile(io.BytesIO(packed))
+    # A Mac adds a folder of metadata to every archive.
+    members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+    if len(members) != 1:
+        raise ValueError(f"The archive holds {len(members):,} files instead of one.")
+    return archive.read(members[0])
+
+
+_DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+    ".zip": _unzip,
+    ".zst": lambda packed: require("zstandard").open(io.BytesIO(packed)).read(),
+}
 
 
 def format_extension(path: Path) -> str:
@@ -24,15 +46,13 @@ def format_extension(path: Path) -> str:
 
 
 def is_compressed(path: Path) -> bool:
-    return path.suffix.lower() in _COMPRESSIONS
+    return path.suffix.lower() in _DECOMPRESSORS
 
 
 def read_bytes(path: Path) -> bytes:
     if path == STANDARD_INPUT:
         return sys.stdin.buffer.read()
-    # An absolute path is never taken for a URL.
-    with get_handle(path.absolute(), "rb", compression="infer", is_text=False) as opened:
-        return opened.handle.read()
+    return _DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
 
 
 def read_text(path: Path) -> str:

@@ -9,7 +9,7 @@ from .contents import Contents
 from .delimited import read_rows
 from .extras import require
 from .names import listed, match_name
-from .rows import Row
+from .rows import Rows
 from .storage import read_bytes
 
 
@@ -29,11 +29,8 @@ def read_workbook(path: Path, *, sheet: str | None = None, transpose: bool = Fal
 
     # Sheets hold titles and numbers typed as text just as CSV files do, so they take the same path.
     first_number = chosen.start[0] + 1 if chosen.start else 1
-    rows = [
-        Row.from_cells(f"row {number}", map(_cell_text, cells))
-        for number, cells in enumerate(chosen.to_python(), start=first_number)
-    ]
-    contents = read_rows([row for row in rows if row.is_filled], transpose=transpose)
+    cells = (map(_cell_text, row) for row in chosen.to_python())
+    contents = read_rows(Rows.from_cells("row", enumerate(cells, start=first_number)), transpose=transpose)
     return replace(contents, notes=notes + contents.notes)
 
 
