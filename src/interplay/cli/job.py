@@ -1,0 +1,97 @@
+"""A user's files and column options, in the form that the library takes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import click
+import pandas as pd
+
+from ..files import Dataset, check_destination, check_table_format, load_dataset, match_names
+from ..files.names import listed, repeated
+from ..report.wording import counted
+from ..table import Target
+from ..table.target import read_target
+from .text import tell
+
+
+@dataclass
+class Job:
+    dataset: Dataset
+    target: Target
+    options: dict[str, Any]  # those that said how to read the files
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, file: Path, tables: Sequence[Path | None], texts: Sequence[Path | None], **options: Any) -> Self:
+        """Read the files, once it is clear that `tables` and `texts` can be written afterwards."""
+        _check_destinations(tables, texts, [file, options["target_file"], options["covariate_file"]])
+        given = {name: value for name, value in options.items() if value}
+        named = [name for key in ("covariates", "categorical", "numeric") for name in options.pop(key)]
+        task = options.pop("task")
+        dataset = load_dataset(file, force_features=named, **options)
+        job = cls(dataset, read_target(dataset.target, len(dataset.target), task)[0], given)
+        for note in dataset.notes:
+            job.note(note)
+        return job
+
+    def note(self, note: str) -> None:
+        self.notes.append(note)
+        tell(f"Note: {note}")
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.target.is_numeric else "classification"
+
+    @property
+    def covariates(self) -> list[str]:
+        return list(dict.fromkeys([*self.dataset.covariates, *self._named_by("covariates")]))
+
+    @property
+    def typing(self) -> dict[str, Any]:
+        """The `categorical_features` and `task` to pass on."""
+        categorical, numeric = self._named_by("categorical"), self._named_by("numeric")
+        if both := sorted(set(categorical) & set(numeric)):
+            raise click.UsageError(f"{listed(both)} cannot be both --categorical and --numeric.")
+        if not self.is_sparse and (
+            text := self.dataset.features[numeric].select_dtypes(["object", "string", "category"]).columns.tolist()
+        ):
+            raise ValueError(f"--numeric does not apply to {listed(text)}, read as text.")
+        types = dict.fromkeys(self.keys([*self.dataset.categorical, *categorical]), True)
+        return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": self.task}
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.dataset.features, pd.DataFrame)
+
+    def find(self, typed: Iterable[str]) -> list[str]:
+        """The names of the features that a user typed."""
+        names = match_names(typed, self.dataset.source.names)
+        if others := sorted(set(names).difference(self.dataset.names)):
+            raise ValueError(f"{listed(others)} is the target, an identifier or ignored, and so not a feature.")
+        return names
+
+    def keys(self, names: list[str]) -> list[Any]:
+        """What the library calls these columns: a sparse matrix has only positions."""
+        return pd.Index(self.dataset.names).get_indexer(names).tolist() if self.is_sparse else names
+
+    def names(self, keys: Iterable[Any]) -> tuple[str, ...]:
+        return tuple(self.dataset.names[key] if self.is_sparse else key for key in keys)
+
+    def describe(self) -> str:
+        size = f"{counted(len(self.target.values), 'row')} and {counted(len(self.dataset.names), 'column')}"
+        return f"Read {size}. The target is {self.target.name}: {self.target.describe()}."
+
+    def _named_by(self, option: str) -> list[str]:
+        return self.find(self.options.get(option, ()))
+
+
+def _check_destinations(tables: Sequence[Path | None], texts: Sequence[Path | None], inputs: list[Path | None]) -> None:
+    paths = [path for path in (*tables, *texts) if path]
+    if twice := repeated(str(path.resolve()) for path in paths):
+        raise click.UsageError(f"Two results would be written to {twice[0]}.")
+    for path in paths:
+        check_destination(path, inputs)
+    for path in filter(None, tables):
+        check_table_format(path)

@@ -1,0 +1,134 @@
+"""Options that several commands share."""
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+POSITIVE = click.IntRange(min=1)
+GROUP_SIZE = click.IntRange(2, 5)
+
+Decorator = Callable[[Any], Any]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def columns_option(flag: str, description: str) -> Decorator:
+    return click.option(flag, metavar="A,B,...", multiple=True, help=description)
+
+
+def _count_or_fraction(text: str) -> float:
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    if "." in text and text.replace(".", "", 1).isdecimal() and 0 < float(text) <= 1:
+        return float(text)
+    raise click.BadParameter(f"{text!r} is neither a count nor a fraction between 0 and 1.")
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE.")
+    try:
+        return name, ast.literal_eval(value.title() if value in ("true", "false", "none") else value)
+    except (ValueError, SyntaxError):
+        return name, value
+
+
+target_options = _together(
+    click.argument("file", type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)),
+    click.option("-t", "--target", metavar="COLUMN", help="The column to explain, unless the format names one."),
+)
+
+# Each of these reaches the selector as the parameter of the same name.
+tuning_options = _together(
+    click.option(
+        "-k",
+        "n_features_to_select",
+        type=_count_or_fraction,
+        metavar="N",
+        help="Keep this many columns, or this fraction. By default the method decides.",
+    ),
+    click.option(
+        "--alpha",
+        type=click.FloatRange(0, 1, min_open=True),
+        metavar="P",
+        help="The accepted chance of a false finding; 0.05 by default.",
+    ),
+    click.option(
+        "--effort",
+        type=click.Choice(["quick", "normal", "thorough", "exhaustive"], case_sensitive=False),
+        help="How far to search for groups.",
+    ),
+    click.option("--max-order", type=click.IntRange(1, 5), metavar="K", help="The largest group to search for."),
+    click.option(
+        "--keep",
+        type=click.Choice(["minimal", "relevant"], case_sensitive=False),
+        help="With 'relevant', copies of a kept column stay too.",
+    ),
+    click.option("--screen", metavar="METHOD", help="Shortlist columns for the group search with this method."),
+    click.option(
+        "--min-features",
+        "min_features_to_select",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Keep at least this many, even without evidence.",
+    ),
+    click.option(
+        "--set",
+        "assignments",
+        type=_assignment,
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="Any other parameter of the method, such as n_neighbors=5.",
+    ),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="For random draws; 0 by default."
+    ),
+)
+
+reading_options = _together(
+    columns_option("--covariates", "Columns to adjust for."),
+    columns_option("--ignore", "Columns to leave out."),
+    columns_option("--categorical", "Columns of numbers that stand for categories."),
+    columns_option("--numeric", "Columns to read as quantities, though they have few values."),
+    click.option(
+        "--task",
+        type=click.Choice(["auto", "classification", "regression"], case_sensitive=False),
+        default="auto",
+        help="Whether the target is a class or a quantity.",
+    ),
+    click.option("--target-file", type=FILE, help="A second file that holds the target."),
+    click.option("--covariate-file", type=FILE, help="A second file whose columns are all covariates."),
+    click.option("--id", "id_column", metavar="COLUMN", help="The column that names rows and joins the files."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook; by default the largest."),
+    click.option("--transpose", is_flag=True, help="The file has a row per feature, as with genes."),
+    click.option(
+        "--min-allele-frequency",
+        "--maf",
+        type=click.FloatRange(0, 0.5),
+        metavar="SHARE",
+        help="PLINK: leave out variants whose minor allele is rarer.",
+    ),
+    click.option(
+        "--min-call-rate",
+        type=click.FloatRange(0, 1),
+        metavar="SHARE",
+        help="PLINK: leave out variants called in fewer samples.",
+    ),
+)
+
+running_options = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object."),
+    click.option("--threads", type=POSITIVE, metavar="N", help="By default every core. Never changes the result."),
+)

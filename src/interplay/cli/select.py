@@ -1,0 +1,97 @@
+"""`interplay select`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..files import write_frame, write_selection
+from ..methods import method_label
+from ..report.wording import counted
+from ..selectors.summary import summarise
+from .document import print_document
+from .genotypes import with_loci, write_name_list
+from .interactions import named_groups
+from .job import Job
+from .tables import show_groups, show_table
+from .text import say, tell_written
+from .tuning import adapt, make_selectors
+from .working import working
+
+_MOST_KEPT_SHOWN, _MOST_DROPPED_SHOWN, _MOST_GROUPS_SHOWN = 50, 10, 20
+_SHOWN_FIELDS = ["rank", "feature", "chromosome", "position", "type", "importance", "verdict"]
+
+
+def run(
+    method: str,
+    output: Path | None,
+    report: Path | None,
+    summary: Path | None,
+    names: Path | None,
+    seed: int,
+    as_json: bool,
+    threads: int | None,
+    **options: Any,
+) -> None:
+    (selector,) = make_selectors([method], options)
+    job = Job.load(tables=[output, summary], texts=[report, names], **options)
+    with working(job):
+        adapt(selector, job, seed, threads).fit(job.dataset.features, job.dataset.target)
+    selected = [job.dataset.names[position] for position in selector.get_support(indices=True)]
+    findings = _findings(selector, job)
+
+    if output:
+        write_selection(job.dataset, selected, output)
+    if summary:
+        write_frame(findings["ranking"], summary)
+    if names:
+        write_name_list(selected, job.dataset, names)
+    if report:
+        selector.report(report, notes=job.notes, names=job.dataset.names)
+    if as_json:
+        parameters = selector.get_params(deep=False)
+        result = {"method": method_label(selector), "selected": selected, **findings}
+        print_document(job, parameters, parameters.get("random_state"), **result)
+    else:
+        _show(job, method_label(selector), findings)
+    tell_written(output, summary, names, report)
+
+
+def _findings(selector: Any, job: Job) -> dict[str, Any]:
+    """All that the method found out, under the file's own names."""
+    reading = replace(selector._reading, names=pd.Index(job.dataset.names))
+    ranking = summarise(reading, selector._selection, selector.ranking_).sort_values("rank").reset_index()
+    findings = {"ranking": with_loci(ranking.rename_axis(columns=None), "feature", job.dataset)}
+    if hasattr(selector, "interactions_"):
+        findings["interactions"] = named_groups(selector.interactions_, job)
+    if hasattr(selector, "clusters_"):
+        findings["clusters"] = [job.names(cluster) for cluster in selector.clusters_]
+    if hasattr(selector, "search_"):
+        findings["search"] = selector.search_
+    return findings
+
+
+def _show(job: Job, method: str, findings: dict[str, Any]) -> None:
+    ranking = findings["ranking"]
+    kept, dropped = ranking[ranking["kept"]], ranking[~ranking["kept"]]
+    say(job.describe())
+    if kept.empty:
+        say(f"{method} kept nothing: no column shows enough evidence. To take the best anyway, give -k.")
+    else:
+        say(f"{method} kept {len(kept):,} of {counted(len(ranking), 'column')}.")
+    _show_columns("Kept", kept, _MOST_KEPT_SHOWN)
+    if len(groups := findings.get("interactions", pd.DataFrame())):
+        show_groups(_title("Interactions", groups, _MOST_GROUPS_SHOWN), groups.head(_MOST_GROUPS_SHOWN))
+    _show_columns("Not kept", dropped, _MOST_DROPPED_SHOWN)
+    if "search" in findings:
+        show_table("Search", findings["search"])
+
+
+def _show_columns(title: str, columns: pd.DataFrame, most: int) -> None:
+    if len(columns):
+        show_table(_title(title, columns, most), columns.head(most).filter(_SHOWN_FIELDS))
+
+
+def _title(title: str, rows: pd.DataFrame, most: int) -> str:
+    return title if len(rows) <= most else f"{title} (the best {most} of {len(rows):,})"
