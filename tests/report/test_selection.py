@@ -11,7 +11,7 @@ from samples import mixed_table, random_levels
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
-from interplay import FAST, FCBF, ReliefF
+from interplay import FAST, FCBF, InteractionSelector, ReliefF
 
 
 def text_of(report, section=None):
@@ -26,6 +26,31 @@ def test_every_selector_reports_without_its_data(selector):
     assert pickle.loads(pickle.dumps(fitted)).report() == fitted.report()
 
 
+def test_confirmed_interactions_appear_throughout_under_the_names_supplied(study):
+    selector = InteractionSelector(max_order=2).fit(study[0].to_numpy(), study[1])
+    report = selector.report(names=study[0].columns)
+    assert "gene and smoker interact" in text_of(report)
+    assert "no test" not in text_of(report)
+    assert f"{selector.interactions_.synergy[0]:.3f}" in text_of(report, "graph")
+    assert "smoker and gene Share of rows where disease is “case”" in text_of(report, "pairs")
+    assert "Pairs all of them 10 10" in text_of(report, "method")
+
+
+def test_a_triple_gets_a_line_but_no_heat_map():
+    X = random_levels(400, [2] * 6)
+    report = InteractionSelector(max_order=3).fit(X, X[:, 0] ^ X[:, 2] ^ X[:, 5]).report()
+    assert "x0, x2 and x5 interact: the effect of each depends on the others." in text_of(report)
+    assert text_of(report, "graph").endswith("x0 x2 x5")
+    assert 'id="pairs"' not in report.html
+
+
+@pytest.mark.filterwarnings("ignore:No column or group is significant")
+def test_covariates_alone_are_no_finding():
+    X = random_levels(200, [2] * 5)
+    report = InteractionSelector(max_order=1, covariates=[0]).fit(X[:, :4], X[:, 4]).report()
+    assert "kept as a covariate, not on evidence. No other stood out from chance." in text_of(report)
+
+
 def test_a_selector_without_tests_says_so(study):
     report = ReliefF(4).fit(*study).report()
     assert "ReliefF gave no test of significance" in text_of(report)
@@ -36,7 +61,7 @@ def test_a_selector_without_tests_says_so(study):
 
 def test_columns_that_only_fill_a_count_are_owned_up_to():
     X = random_levels(100, [2, 2, 2])
-    assert "2 columns were kept only to reach the number" in text_of(FCBF(3).fit(X, X[:, 1]).report())
+    assert "2 columns were kept to reach the count, not on evidence" in text_of(FCBF(3).fit(X, X[:, 1]).report())
 
 
 def test_heat_maps_show_the_share_of_cases_or_the_mean(study):

@@ -1,6 +1,6 @@
 """The plain data that a selection's page is made from. Columns are known by their position in the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +51,7 @@ class Findings:
     heat_maps: list[HeatMap]
     tree: Tree
     search: pd.DataFrame | None  # a row per order: order, mode, groups, possible, note
-    n_kept_for_count: int = 0  # against the method's own rule
+    imposed: dict[str, int] = field(default_factory=dict)  # how many were kept on request, by verdict
 
     @cached_property
     def names(self) -> list[str]:

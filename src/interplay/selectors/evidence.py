@@ -39,8 +39,7 @@ class Evidence:
 
 def _leading_columns(table: Table, selection: Selection, best_first: np.ndarray) -> np.ndarray:
     """The best columns, with room made for the strongest interactions."""
-    interactions = getattr(selection, "interactions", None)
-    groups = [] if interactions is None else interactions["features"].tolist()
+    groups = [] if selection.interactions is None else selection.interactions["features"].tolist()
     members = [table.names.get_loc(name) for group in groups[:_LEADING_GROUPS] for name in group]
     judged = best_first[~(table.is_constant | table.is_identifier)[best_first]]
     wanted = np.zeros(table.n_columns, bool)

@@ -1,5 +1,6 @@
 """Turn what a fitted selector remembers into the report's plain data."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -10,10 +11,11 @@ import pandas as pd
 from ..measures.tree import Tree, strongest_tree
 from ..report.findings import Findings, HeatMap, Link
 from .evidence import Evidence
-from .selection import KEPT_FOR_COUNT, Selection
+from .selection import Selection
 from .summary import Reading, summarise
 
 _MOST_HEAT_MAPS = 4
+_ON_REQUEST = ("kept as ", "kept to ")  # … a covariate, … reach the count
 
 
 def collect_findings(
@@ -30,7 +32,7 @@ def collect_findings(
         is_unnamed = reading.names.equals(pd.RangeIndex(len(reading.names)))
         names = [f"x{name}" for name in reading.names] if is_unnamed else reading.names
     shown_names = pd.Index([str(name) for name in names], dtype=object)
-    confirmed = _confirmed_links(getattr(selection, "interactions", None), reading.names)
+    confirmed = _confirmed_links(selection.interactions, reading.names)
     links = [*(confirmed or []), *_measured_links(evidence, selection.kept, with_synergy=confirmed is None)]
     return Findings(
         method=method,
@@ -45,8 +47,8 @@ def collect_findings(
         links=links,
         heat_maps=[_heat_map(evidence, pair) for pair in _leading_pairs(evidence, selection.kept, links)],
         tree=selection.tree or _small_tree(evidence),
-        search=getattr(selection, "search", None),
-        n_kept_for_count=int((selection.verdicts == KEPT_FOR_COUNT).sum()),
+        search=selection.search,
+        imposed=Counter(verdict for verdict in selection.verdicts[selection.kept] if verdict.startswith(_ON_REQUEST)),
     )
 
 
