@@ -20,6 +20,8 @@ from .selectors.focus import FOCUS as FOCUS
 from .selectors.genetic import GeneticSelector as GeneticSelector
 from .selectors.hybrid import HybridSelector as HybridSelector
 from .selectors.interact import INTERACT as INTERACT
+from .selectors.interaction import InteractionSelector as InteractionSelector
+from .selectors.interaction import NothingSelectedWarning as NothingSelectedWarning
 from .selectors.jmi import JMI as JMI
 from .selectors.mrmr import MRMR as MRMR
 from .selectors.relief import SURF as SURF

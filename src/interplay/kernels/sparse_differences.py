@@ -1,7 +1,7 @@
 """Differences between rows in sparse columns.
 
 Two rows differ by the sum of how far each is from zero, less an *overlap* where both have an entry. Only the overlaps
-need a kernel. Numbers are scaled to a range of 1 and categories are whole, so min(|a - b|, 1) is the difference of both.
+need a kernel. Numbers are scaled to a range of 1 and categories are whole, so both differ by min(|a - b|, 1).
 """
 
 from typing import NamedTuple

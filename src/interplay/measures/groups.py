@@ -12,7 +12,7 @@ from ..kernels import loglinear
 from ..kernels.codes import Codes
 from ..table.binning import MAX_BINS
 from ..table.codes import pool_rare_levels
-from .tails import deviance_log_p
+from .tails import chi2_log_p, thinness
 
 INTERACTION_COLUMNS = ["features", "information", "synergy", "p_value", "log10_p", "p_adjusted"]
 MAX_ORDER = 5
@@ -70,10 +70,18 @@ class GroupTables:
         """The interaction information of the group and the class, in bits."""
         return self.statistics[:, loglinear.SYNERGY] / math.log(2)
 
+    @property
+    def freedom(self) -> np.ndarray:
+        return self.statistics[:, loglinear.FREEDOM]
+
+    @property
+    def statistic(self) -> np.ndarray:
+        """G² for the highest-order term of the log-linear model."""
+        return self.statistics[:, loglinear.DEVIANCE] / thinness(self.freedom, self.statistics[:, loglinear.EXCESS])
+
     @cached_property
     def log_p(self) -> np.ndarray:
-        """For the highest-order term of the log-linear model."""
-        return deviance_log_p(*self.statistics[:, [loglinear.DEVIANCE, loglinear.FREEDOM, loglinear.EXCESS]].T)
+        return chi2_log_p(self.statistic, self.freedom)
 
 
 def interaction_frame(

@@ -19,9 +19,9 @@ def chi2_log_p(statistic: Any, freedom: Any) -> np.ndarray:
     return np.where(p > 1e-300, np.log(np.maximum(p, 1e-300)), a * np.log(x) - x - gammaln(a) - np.log(fraction))
 
 
-def deviance_log_p(deviance: Any, freedom: Any, excess: Any) -> np.ndarray:
-    """The tail of a G² whose mean under the null lies `excess` above its degrees of freedom, as in thin tables.
+def thinness(freedom: Any, excess: Any) -> Any:
+    """What to divide a G² by, when thin cells lift its mean under the null by `excess`.
 
     This is Bartlett's correction with the exact mean. A well-filled table keeps the plain chi-square tail.
     """
-    return chi2_log_p(deviance / np.maximum((freedom + excess) / (freedom + _TOLERATED_EXCESS), 1), freedom)
+    return np.maximum((freedom + excess) / (freedom + _TOLERATED_EXCESS), 1)

@@ -30,6 +30,8 @@ class Selection:
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # more columns for the summary
     groups: list[tuple[int, ...]] = field(default_factory=list)  # columns that are kept together
     tree: Tree | None = None
+    interactions: pd.DataFrame | None = None  # confirmed ones, as `find_interactions` lays them out
+    search: pd.DataFrame | None = None  # how far the search went, per order
 
     @classmethod
     def of(cls, table: Table, columns: np.ndarray, importances: np.ndarray, verdict: str) -> "Selection":

@@ -1,0 +1,1 @@
+"""Tests of what a column or group adds to a model of the target, on the unbinned values."""

@@ -1,0 +1,117 @@
+"""Robust regression on the target's own scale, with tests on the ranks of its residuals.
+
+Effects that add stay additive on that scale, as they would not after binning or ranking the target. The ranks make the
+tests hold for heavy tails.
+"""
+
+import math
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ...table.binning import bin_values
+from .algebra import beyond, cell_sums
+from .model import NO_EVIDENCE, Evidence, Meter, Model
+from .terms import Term, Terms, normal_scores
+
+_EXACT = 1e-6  # Residuals below this share of the target's spread are rounding.
+
+
+def _spread(residuals: np.ndarray) -> float:
+    """A typical large residual, which a few outliers do not move."""
+    sizes = abs(residuals)
+    place = len(sizes) * 4 // 5
+    return float(np.partition(sizes, place)[place] or sizes.max())
+
+
+class NumberModel(Model):
+    n_outcomes = 1
+
+    def __init__(
+        self, values: np.ndarray, terms: Terms, meter: Meter, included: tuple[Term, ...] = (), start: Self | None = None
+    ) -> None:
+        super().__init__(terms, meter, included, start)
+        self._values = values
+        scaled = values / abs(values).max()
+        centred = scaled - np.median(scaled)
+        self._exact = _EXACT * _spread(centred)
+        self._errors: np.ndarray = start._errors if start else centred
+        for _ in range(40 if included else 0):
+            before, self._errors = self._errors, self._reweighted_step(self._errors)
+            if (
+                np.mean((before - self._errors) ** 2) * self.n_rows
+                < 0.02 * max(_spread(self._errors), self._exact) ** 2
+            ):
+                break
+        self.loss = float(abs(self._errors).sum())
+
+    def _with(self, included: tuple[Term, ...], start: Self | None) -> Self:
+        return type(self)(self._values, self.terms, self.meter, included, start)
+
+    def _reweighted_step(self, errors: np.ndarray) -> np.ndarray:
+        """One round of Huber's reweighting, on the design as a whole and then on each fine term."""
+        self._charge(len(self._design) ** 2 + 100 * len(self._fine))
+        limit = 2 * max(_spread(errors), self._exact)
+        weights = np.maximum(limit / np.maximum(abs(errors), limit), 1e-12)
+        weighted = self._design * weights
+        errors = errors - np.linalg.solve(weighted @ self._design.T, weighted @ errors) @ self._design
+        for term in self._fine:
+            cells = self.terms.cells(term)
+            errors = errors - np.append(cell_sums(cells, weights * errors) / cell_sums(cells, weights), 0)[cells]
+        return errors
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        scores = normal_scores(np.round(self._errors / self._exact) if self.included else self._values)
+        return scores - (self._design @ scores / self.n_rows) @ self._design
+
+    def _baseline(self, term: Term) -> np.ndarray:
+        """Centred where the term is present, so that gaps are no evidence for values."""
+        if not self.terms.has_gaps(term):
+            return self._scores
+        present = self.terms.present(term)
+        return (self._scores - self._scores[present].mean()) * present
+
+    def _variance(self, term: Term, scores: np.ndarray) -> float:
+        """The scores have a variance of at most 1, but the rows where a term is present may hold their extremes."""
+        return max(scores @ scores / self.terms.present(term).sum(), 1.0)
+
+    def _evidence(self, explained: float, freedom: float) -> Evidence:
+        """The Gaussian likelihood ratio, with Bartlett's factor."""
+        rows_left = max(self.n_rows - len(self._design) - freedom / 2 - 1, 0)
+        return Evidence(-rows_left * math.log1p(-min(explained / self.n_rows, 1 - 1e-9)), freedom)
+
+    # A kept column may change the target's spread as well as its mean, and would then seem to interact with any other.
+    # So a group also has to pass with the variances that its own residuals show.
+
+    def _test_smooth(self, term: Term) -> Evidence:
+        basis, scores = beyond(self._design, self.terms.basis(term)), self._baseline(term)
+        if not len(basis):
+            return NO_EVIDENCE
+        sums = basis @ scores
+        explained = sums @ sums / (self.n_rows * self._variance(term, scores))
+        if len(term.columns) > 1:
+            covariance = (basis * scores**2) @ basis.T + 1e-6 * np.eye(len(basis))
+            explained = min(explained, sums @ np.linalg.solve(covariance, sums))
+        return self._evidence(explained, len(basis))
+
+    def _test_cells(self, term: Term, freedom: float) -> Evidence:
+        cells, scores = self.terms.cells(term), self._baseline(term)
+        squared_sums = cell_sums(cells, scores) ** 2
+        explained = np.sum(squared_sums / cell_sums(cells)) / self._variance(term, scores)
+        if len(term.columns) > 1:
+            explained = min(explained, np.sum(squared_sums / (cell_sums(cells, scores**2) + 1e-6)))
+        return self._evidence(explained, freedom)
+
+    @cached_property
+    def residuals(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._scores[None], np.ones((1, self.n_rows))
+
+    @cached_property
+    def classes_to_scan(self) -> np.ndarray:
+        return bin_values(self._scores.round(9), 3)
+
+    @property
+    def unexplained(self) -> float:
+        return 3 * float(self._scores @ self._scores)

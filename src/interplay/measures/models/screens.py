@@ -1,0 +1,85 @@
+"""Quick, rough looks at a model's residuals, to decide what is worth testing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...execution import map_tiles, run_tiles, spans
+from ...kernels import residuals as scores
+from ...kernels.codes import MISSING, Codes
+from ..scan import Nominees, best_of
+from .model import Model
+
+_STEPS_PER_TILE = 1 << 22
+_PRODUCT_BLOCK = 512
+
+
+class Hints(NamedTuple):
+    """Statistics and their degrees of freedom, each as (3, columns): for the levels, the trend and the gaps."""
+
+    statistics: np.ndarray
+    freedom: np.ndarray
+
+    @property
+    def surprise(self) -> np.ndarray:
+        """How far each statistic lies above its mean, on a scale where noise has a variance of about 1."""
+        return np.sqrt(2 * self.statistics) - np.sqrt(2 * self.freedom - 1)
+
+
+def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.ndarray | None = None) -> Hints:
+    """What each column seems to add to the model, within each of some cells of rows."""
+    residuals, variances = model.residuals
+    cells = np.zeros(model.n_rows, np.int32) if cells is None else cells
+    values = np.stack([residuals.T, variances.T], axis=2).reshape(model.n_rows, -1) * (cells != MISSING)[:, None]
+    cells = np.maximum(cells, 0)
+    totals = np.column_stack([np.bincount(cells, column) for column in values.T])
+    out, most_levels = np.zeros((len(columns), scores.N_SCORES)), int(codes.levels[columns].max(initial=1))
+    entries = np.where(codes.slot[columns] >= 0, model.n_rows, codes.stop[columns] - codes.start[columns])
+    steps = values.shape[1] * float(np.sum(2 * entries + 10 * len(totals) * codes.levels[columns]))
+    model.meter.steps += steps + 2e5
+    run_tiles(
+        lambda span: scores.score_columns(
+            codes, columns[slice(*span)], cells, values, totals, most_levels, out[slice(*span)]
+        ),
+        spans(len(columns), len(columns) * _STEPS_PER_TILE / (steps + 1)),
+        "Screening columns",
+    )
+    out[model.terms.table.is_text[columns], scores.TREND] = 0
+    statistics = out[:, [scores.CELLS, scores.TREND, scores.GAPS]].T * (model.n_outcomes / len(residuals))
+    freedom = np.maximum(out[:, [scores.CELLS_FREEDOM, scores.TREND_FREEDOM, scores.TREND_FREEDOM]].T, 1)
+    return Hints(statistics, freedom * model.n_outcomes)
+
+
+def product_steps(model: Model, n_columns: int) -> float:
+    return model.n_rows * n_columns * (n_columns * len(model.residuals[0]) / 24 + 100)
+
+
+def screen_products(model: Model, columns: np.ndarray, top: int) -> Nominees:
+    """The pairs whose product follows the residuals best, each with a chi-square score. Bins would blur a weak one."""
+    table, (residuals, variances) = model.terms.table, model.residuals
+    standard = np.empty((len(columns), model.n_rows), np.float32)
+
+    def standardise(span: tuple[int, int]) -> None:
+        values = table.cells.numbers(columns[slice(*span)])
+        ends = np.sort(np.nan_to_num(values, nan=0.0), axis=1)[:, [model.n_rows // 200, -1 - model.n_rows // 200]]
+        values = np.clip(values, ends[:, :1], ends[:, 1:]) / np.maximum(abs(ends).max(axis=1, keepdims=True), 1e-300)
+        present = values == values
+        values = np.where(present, values - np.nanmean(values, axis=1, keepdims=True), 0)
+        sizes = np.sqrt(np.mean(values**2, axis=1, keepdims=True))
+        standard[slice(*span)] = np.clip(values / np.maximum(sizes, 1e-300), -3, 3)
+
+    run_tiles(standardise, table.cells.tiles(len(columns)), "Scaling columns")
+    scaled = (residuals / np.sqrt(variances.sum(axis=1, keepdims=True))).astype(np.float32)
+
+    def screen(tile: tuple[tuple[int, int], tuple[int, int]]) -> Nominees:
+        left, right = standard[slice(*tile[0])], standard[slice(*tile[1])]
+        statistics = sum(((left * outcome) @ right.T) ** 2 for outcome in scaled) * (model.n_outcomes / len(scaled))
+        statistics = np.triu(statistics, 1 if tile[0] == tile[1] else -len(left)).ravel()
+        best = np.argpartition(statistics, -min(top, len(statistics)))[-top:]
+        first, second = np.divmod(best[statistics[best] > 0], len(right))
+        pairs = columns[np.column_stack([first + tile[0][0], second + tile[1][0]])]
+        return Nominees(pairs, statistics[first * len(right) + second], np.zeros(len(pairs), bool))
+
+    blocks = spans(len(columns), _PRODUCT_BLOCK)
+    tiles = [(left, right) for index, left in enumerate(blocks) for right in blocks[index:]]
+    return best_of(map_tiles(screen, tiles, "Scanning products"), 2, top)

@@ -1,0 +1,111 @@
+"""Which forms to try for a column or group, and the test that tells an interaction from effects that add."""
+
+import math
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from ...table import Table, Target
+from ...table.codes import codes_from_levels, pool_rare_levels, read_levels
+from .classes import ClassModel
+from .model import Evidence, Meter, Model
+from .numbers import NumberModel
+from .terms import Form, Term, Terms
+
+MAX_CLASSES = 32  # Rarer ones are pooled.
+_MOST_SMOOTH = 128  # parameters of one smooth term
+_REFINING_LOG_P = math.log(0.002)
+
+
+def empty_model(table: Table, target: Target) -> Model:
+    if target.is_numeric:
+        return NumberModel(target.values, Terms(table), Meter())
+    classes = read_levels(pool_rare_levels(codes_from_levels(target.values[None]), MAX_CLASSES), [0])[0]
+    return ClassModel(classes, Terms(table), Meter())
+
+
+def resolutions(n_rows: int, order: int) -> list[int]:
+    """The numbers of bins at which numeric columns are seen in groups of this order. No one number fits all patterns."""
+    if order == 1:
+        return [min(max(n_rows // 25, 3), 8)]
+    return [bins for bins in (2, 3, 4, 6, 8) if bins == 2 or n_rows >= (8 if bins < 6 else 12) * bins**order][
+        : 5 if order == 2 else 2
+    ]
+
+
+def cell_term(model: Model, columns: tuple[int, ...], bins: int) -> Term:
+    return Term(columns, Form.CELLS, bins if model.terms.table.is_numeric[list(columns)].any() else 0)
+
+
+def _affordable(model: Model, terms: Iterable[Term]) -> list[Term]:
+    most = min(_MOST_SMOOTH, max(model.n_rows / 4, 2 * model.n_outcomes))
+    return [term for term in terms if term.form is Form.CELLS or model.terms.width(term) * model.n_outcomes <= most]
+
+
+def forms_to_test(model: Model, columns: tuple[int, ...]) -> list[Term]:
+    """They depend on the columns alone, so that correcting for their number is enough."""
+    table, terms = model.terms.table, model.terms
+    is_numeric = table.is_numeric[list(columns)].any()
+    forms = list(dict.fromkeys(cell_term(model, columns, bins) for bins in resolutions(model.n_rows, len(columns))))
+    if is_numeric or any(terms.is_ordered(column) and table.codes.levels[column] > 2 for column in columns):
+        forms.append(Term(columns, Form.TREND))
+    if is_numeric and len(columns) == 1:
+        forms.append(Term(columns, Form.CURVE, 5))
+    return _affordable(model, forms)
+
+
+def least_log_p(model: Model, terms: list[Term]) -> float:
+    """The best evidence among some terms, corrected for their number."""
+    return min(model.test(term).log_p for term in terms) + math.log(len(terms))
+
+
+def refined(model: Model, columns: tuple[int, ...]) -> Model:
+    """Add whichever other forms of a column or group still help, so that its copies have nothing left to add."""
+    forms = forms_to_test(model, columns)[::-1]
+    if model.terms.table.is_numeric[list(columns)].any():
+        knots = (2, 9, 17, 33) if len(columns) == 1 else (2, 5)
+        forms += _affordable(model, (Term(columns, Form.CURVE, size) for size in knots if 20 * size < model.n_rows))
+    for term in forms:
+        if term not in model.included and model.test(term).log_p < _REFINING_LOG_P:
+            model = model.plus([term])
+    return model
+
+
+def main_effects(model: Model, column: int) -> list[Term]:
+    """Terms flexible enough to absorb whatever a column does alone."""
+    if not model.terms.table.is_numeric[column]:
+        return [Term((column,), Form.CELLS)]
+    knots = int(np.clip(model.n_rows ** (1 / 3) / math.sqrt(model.n_outcomes), 2, 33))
+    return [Term((column,), Form.TREND), Term((column,), Form.CURVE, knots)]
+
+
+def adjusted_for(model: Model, covariates: np.ndarray) -> Model:
+    table = model.terms.table
+    usable = [column for column in covariates.tolist() if not table.is_constant[column]]
+    model = model.plus(Term((column,), Form.GAPS) for column in usable if table.codes.gaps[column])
+    model = model.plus(
+        Term((column,), Form.CURVE, 2) if table.is_numeric[column] else Term((column,), Form.CELLS) for column in usable
+    )
+    for column in usable:
+        model = refined(model, (column,))
+    return model
+
+
+def _highest_freedom(model: Model, term: Term) -> int:
+    """Of a group's top interaction, by inclusion and exclusion over the occupied cells of its margins."""
+    present, order = model.terms.present(term), len(term.columns)
+    subsets = (subset for size in range(order + 1) for subset in combinations(term.columns, size))
+    cells = ((len(subset), model.terms.cells(term._replace(columns=subset))[present]) for subset in subsets)
+    return max(sum((-1) ** (order - size) * int(np.count_nonzero(np.bincount(cell))) for size, cell in cells), 1)
+
+
+def interaction_evidence(model: Model, term: Term) -> Evidence:
+    """What a group adds to all its subsets, to flexible effects of its members, and to the rest of the model."""
+    members = set(term.columns)
+    others = [other for other in model.included if not members <= set(other.columns)]
+    lower = [term.without(column) for column in term.columns]
+    lower += [effect for column in term.columns for effect in main_effects(model, column)]
+    null = model.plus(lower) if len(others) == len(model.included) else model.refit([*others, *lower])
+    is_exact = term.form is Form.CELLS and not model.terms.has_gaps(term)
+    return null.test(term, _highest_freedom(model, term) if is_exact else None)

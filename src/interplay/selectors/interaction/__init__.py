@@ -1,0 +1,5 @@
+"""The default selector."""
+
+from .selector import InteractionSelector, NothingSelectedWarning
+
+__all__ = ["InteractionSelector", "NothingSelectedWarning"]

@@ -1,0 +1,79 @@
+"""Put the outcome into words and tables."""
+
+import numpy as np
+import pandas as pd
+
+from ...measures.groups import GroupTables, bins_for_groups, interaction_frame
+from ...measures.models.terms import Form
+from ...measures.models.testing import interaction_evidence
+from ...measures.tree import Tree
+from ..selection import COPY, Selection
+from .choose import Choice, Confirmed
+
+NO_EVIDENCE = "no evidence"
+EXPLAINED = "explained by the others"
+ALONE = "kept alone"
+WITH_PARTNERS = "kept with {partners}"
+FOR_GAPS = "kept for its missing cells, which predict the target"
+UNCOVERED = "kept alone: relevant, and no stronger column covers it"
+COVARIATE = "kept as a covariate"
+
+
+def confirm_interactions(choice: Choice) -> list[Confirmed]:
+    """The chosen groups that lower-order effects cannot explain, the clearest first."""
+    groups = {entry.term.columns: entry for entry in choice.confirmed[::-1] if len(entry.term.columns) > 1}
+    tested = (entry._replace(log_p=interaction_evidence(choice.model, entry.term).log_p) for entry in groups.values())
+    passed = (entry for entry in tested if entry.log_p + entry.log_factor <= choice.alpha.log)
+    return sorted(passed, key=lambda entry: (round(entry.log_p, 6), entry.term.columns))
+
+
+def describe_interactions(choice: Choice, interactions: list[Confirmed]) -> pd.DataFrame:
+    table, target = choice.search.table, choice.search.target
+    effects = np.empty((2, len(interactions)))
+    for index, (term, _, _) in enumerate(interactions):
+        order = len(term.columns)
+        bins = term.size if term.form is Form.CELLS and term.size else bins_for_groups(table.n_rows, order)
+        tables = GroupTables.count(choice.search.codes(bins, order), np.array([term.columns]), target.classes)
+        effects[:, index] = tables.information[0], tables.synergy[0]
+    features = [tuple(table.names[list(entry.term.columns)].tolist()) for entry in interactions]
+    log_p, log_factors = np.array([entry[1:] for entry in interactions]).reshape(-1, 2).T
+    return interaction_frame(features, effects[0], effects[1], log_p, log_factors)
+
+
+def give_verdicts(selection: Selection, choice: Choice, interactions: list[Confirmed]) -> None:
+    """A group is named as such if it is an interaction, or if a member has no other reason to be kept."""
+    singles = [entry.term for entry in choice.confirmed if len(entry.term.columns) == 1]
+    selection.keep([term.columns[0] for term in singles if term.form is Form.GAPS], FOR_GAPS)
+    selection.keep([term.columns[0] for term in singles if term.form is not Form.GAPS], ALONE)
+    for index, entry in enumerate([*interactions, *choice.confirmed]):
+        if index < len(interactions) or not selection.kept[list(entry.term.columns)].all():
+            selection.groups.append(entry.term.columns)
+            selection.keep(list(entry.term.columns), WITH_PARTNERS)
+
+
+def name_copies(selection: Selection, representatives: np.ndarray) -> None:
+    selection.representatives = representatives
+    selection.verdicts[(representatives >= 0) & ~selection.kept] = COPY
+
+
+def order_by_groups(selection: Selection, count: int | None) -> list[int]:
+    """The kept columns, with groups side by side and, if possible, whole groups in the first `count`."""
+    ends = np.array([(group[0], member) for group in selection.groups for member in group], np.intp).reshape(-1, 2)
+    piece = Tree(ends[:, 0], ends[:, 1], np.ones(len(ends))).components(len(selection.kept), np.ones(len(ends), bool))
+    alone = [(column,) for column in np.flatnonzero(selection.kept).tolist() if column not in ends]
+    pieces: dict[int, dict[int, None]] = {}
+    for unit in sorted(selection.groups + alone, key=lambda unit: -selection.importances[list(unit)].mean().round(9)):
+        members = sorted(unit, key=lambda column: -selection.importances[column].round(9))
+        pieces.setdefault(piece[unit[0]], {}).update(dict.fromkeys(members))
+    blocks = [list(members) for members in pieces.values()]
+
+    reachable = [1]  # Bit s of reachable[i] says whether some of the last i blocks hold s columns in all.
+    for block in reversed(blocks):
+        reachable.append(reachable[-1] | reachable[-1] << len(block))
+    room = count if count and reachable[-1] >> count & 1 else 0
+    first: list[int] = []
+    rest: list[int] = []
+    for block, later in zip(blocks, reachable[-2::-1], strict=True):
+        fits = len(first) + len(block) <= room and later >> (room - len(first) - len(block)) & 1
+        (first if fits else rest).extend(block)
+    return first + rest

@@ -1,0 +1,155 @@
+"""Scan groups of each order, as far as a budget of work allows."""
+
+import math
+from bisect import bisect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from ...kernels.codes import Codes
+from ...measures.groups import GroupTables, codes_for_groups
+from ...measures.margins.engine import Margins, eliminate, sample_rows
+from ...measures.margins.rules import Near
+from ...measures.models.model import Model
+from ...measures.models.screens import product_steps, screen_products
+from ...measures.models.testing import resolutions
+from ...measures.scan import Scan, scan_steps
+from ...measures.tails import chi2_log_p
+from ...measures.tree import falling
+from ...table import Table, Target, take_rows
+
+EFFORTS = {"quick": 0.05, "normal": 1.0, "thorough": 30.0, "exhaustive": math.inf}
+_PAIR_STEPS = 1.05 * scan_steps(100_000, 2, n_rows=1600, levels=3, n_classes=2)
+_GROUP_STEPS = 6e9  # for each higher order, and each further look at the pairs
+_SCREENED_SHARE = 0.15  # A shortlist seldom holds a whole group, so its scan gets less.
+_FEWEST_SAMPLED = 200
+_ALL_PAIRS_ROWS = 4e8  # Up to this many pairs times rows, every pair gets an exact table.
+
+
+class Found(NamedTuple):
+    """Groups from one look at one order, with the statistic and freedom of their top interaction."""
+
+    groups: np.ndarray
+    statistics: np.ndarray
+    freedom: np.ndarray
+    is_complete: bool = False  # It holds every group of its order.
+
+    @property
+    def log_p(self) -> np.ndarray:
+        return chi2_log_p(self.statistics, self.freedom)
+
+
+@dataclass
+class Search:
+    table: Table
+    target: Target
+    columns: np.ndarray
+    effort: float
+    shortlist: np.ndarray | None  # the user's own
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self.binned = cache(self.table.binned)
+        self.was_cut_short = False  # The model ran out of rows or budget before all nominees were tested.
+        self._log: list[tuple[int, str, int, int, str]] = []
+
+    def codes(self, bins: int, order: int) -> Codes:
+        return codes_for_groups(self.binned(bins), order)
+
+    def record(self, order: int, n_columns: int, note: str) -> None:
+        mode = "exhaustive" if n_columns == len(self.columns) else "screened" if n_columns else "not searched"
+        self._log.append((order, mode, math.comb(n_columns, order), math.comb(len(self.columns), order), note))
+
+    def describe(self) -> pd.DataFrame:
+        frame = pd.DataFrame(self._log, columns=["order", "mode", "groups", "possible", "note"])
+        if self.was_cut_short:
+            frame.loc[0, "note"] = "so much was confirmed that weaker candidates were left untested"
+        return frame
+
+    def _steps(self, columns: np.ndarray, n_columns: int, order: int, bins: int, n_classes: int) -> float:
+        levels = np.where(self.table.is_numeric[columns], bins, np.minimum(self.table.codes.levels[columns], 32))
+        return scan_steps(n_columns, order, self.table.n_rows, float(levels.mean()), n_classes)
+
+    @cached_property
+    def _margin_ranks(self) -> np.ndarray:
+        """By MultiSURF with TuRF on as many rows as one order's screened budget pays for. Ties if that is too few."""
+        table = self.table.take(self.columns)
+        filled = table.cells.matrix.nnz / (table.n_rows * table.n_columns) if table.cells.source.is_sparse else 0
+        per_pair = 20 + (50 * filled**2 * table.n_columns if filled else np.where(table.is_numeric, 0.8, 0.03).sum())
+        n_sampled = int(math.sqrt(2 * _SCREENED_SHARE * _GROUP_STEPS * self.effort / per_pair))
+        if n_sampled < min(_FEWEST_SAMPLED, table.n_rows):
+            return np.full(table.n_columns, table.n_columns)
+        rows = sample_rows(self.target, n_sampled, self.rng)
+        table, target = (
+            (take_rows(table, rows), self.target.take(rows)) if n_sampled < table.n_rows else (table, self.target)
+        )
+        rule = Near(per_row=True, star=False)
+        result = eliminate(
+            lambda left: Margins(table.take(left), target, rule).scores(),
+            table.n_columns,
+            max(table.n_columns // 30, 30),
+            0.5,
+        )
+        return np.argsort(result.best_first())
+
+    def _pool(self, order: int, n_classes: int, credit: Callable[[], np.ndarray]) -> tuple[np.ndarray, str]:
+        """The columns to scan, and how they were chosen."""
+        if self.shortlist is not None:
+            return np.intersect1d(self.shortlist, self.columns), "among the columns that the screen kept"
+        budget = self.effort * (_PAIR_STEPS if order == 2 else _GROUP_STEPS)
+        if self._steps(self.columns, len(self.columns), order, 2, n_classes) <= budget:
+            return self.columns, ""
+        budget *= _SCREENED_SHARE
+        count = bisect(
+            range(1, len(self.columns)), budget, key=lambda n: self._steps(self.columns, n, order, 2, n_classes)
+        )
+        ranks = np.minimum(2 * self._margin_ranks, 2 * np.argsort(falling(credit()[self.columns])) + 1)
+        pool = np.sort(self.columns[np.argsort(ranks, kind="stable")[: max(count, order)]])
+        return pool, f"among the {len(pool):,} most promising columns; raise effort for more"
+
+    def _why_not(self, model: Model, order: int, log_threshold: float) -> str:
+        if len(self.columns) < order:
+            return "too few columns"
+        if model.n_rows < 2 ** (order + 1) * (model.n_outcomes + 1):
+            return "too few rows for groups this large"
+        if model.unexplained < chdtri(model.n_outcomes, math.exp(log_threshold)):
+            return "too little is left unexplained for any such group to be significant"
+        return ""
+
+    def scan(
+        self, order: int, model: Model, known: np.ndarray, credit: Callable[[], np.ndarray], log_threshold: float
+    ) -> list[Found]:
+        """Nominate groups for what the model leaves unexplained. `credit` gives the evidence so far for each column."""
+        # Pairs also rank the columns, so they are scanned even where none can be significant, if that is quick.
+        is_quick = order == 2 and len(self.columns) >= 2 and len(self.columns) ** 2 * model.n_rows < _ALL_PAIRS_ROWS
+        if not is_quick and (reason := self._why_not(model, order, log_threshold)):
+            self.record(order, 0, reason)
+            return []
+        classes = model.classes_to_scan
+        n_classes = int(classes.max()) + 1
+        pool, note = self._pool(order, n_classes, credit)
+        self.record(order, len(pool), note)
+        if len(pool) < order or n_classes < 2:
+            return []
+        n_groups, spare = math.comb(len(pool), order), self.effort * _GROUP_STEPS * (_SCREENED_SHARE if note else 1)
+        found = []
+        for bins in resolutions(model.n_rows, order)[: None if self.table.is_numeric[pool].any() else 1]:
+            if found and (spare := spare - self._steps(pool, len(pool), order, bins, n_classes)) < 0:
+                break
+            is_complete = order == 2 and not found and n_groups <= min(20_000, _ALL_PAIRS_ROWS / model.n_rows)
+            top, codes = n_groups if is_complete else 400 if order == 2 else 100, self.codes(bins, order)
+            nominees = Scan(codes, classes, order, pool, top, known=known if order > 2 else None).best()
+            tables = GroupTables.count(codes, nominees.groups, classes)
+            found.append(Found(nominees.groups, tables.statistic, tables.freedom, is_complete))
+        ordered = pool[~self.table.is_text[pool] & (self.table.codes.levels[pool] != 2)]
+        if order == 2 and len(ordered) > 1 and product_steps(model, len(pool)) <= self.effort * _GROUP_STEPS / 2:
+            nominees = screen_products(model, pool[~self.table.is_text[pool]], 100)
+            found.append(
+                Found(nominees.groups, nominees.scores.astype(float), np.full(len(nominees.groups), model.n_outcomes))
+            )
+        return found

@@ -1,0 +1,167 @@
+"""Keep the columns that matter, alone or only together, and fold their copies."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_scalar
+
+from ...execution import using_threads
+from ...measures.groups import MAX_ORDER
+from ...measures.models.testing import adjusted_for, empty_model
+from ...table import Table, Target
+from ..base import Selector, seeded
+from ..selection import KEPT_FOR_COUNT, Selection
+from . import account
+from .alpha import Alpha
+from .choose import Choice
+from .copies import Copies
+from .credit import Credit
+from .revise import drop_needless, further_relevant
+from .search import EFFORTS, Search
+
+
+class NothingSelectedWarning(UserWarning):
+    """No column or group was significant."""
+
+
+class InteractionSelector(Selector):
+    """Find the columns that matter, including those that matter only together, with no count to guess.
+
+    It tests every column, then scans pairs, triples and larger groups. What the scans nominate is confirmed on the
+    unbinned values, given what is already chosen. Near-copies are folded, and whatever the others explain is dropped.
+
+    Parameters
+    ----------
+    alpha : float
+        The chance of keeping anything from a table of noise, and of reporting an interaction where effects only add.
+    max_order : int
+        The largest group to look for, from 1 to 5.
+    effort : {"quick", "normal", "thorough", "exhaustive"}
+        The budget of work. "normal" covers all pairs of 100,000 genotypes by 1,600 rows, and about a second for each
+        higher order; "quick" is a twentieth of that, and "thorough" thirty times. Past it, the scan is screened.
+    covariates : list of names or positions, optional
+        Columns to adjust for, such as ancestry, batch or age. They are always kept.
+    keep : {"minimal", "relevant"}
+        "relevant" also keeps the copies, and the significant columns that the others explain.
+    screen : selector, optional
+        Shortlists the columns for the group scans. The p-values still allow for every group there is.
+    min_features_to_select : int
+        Keep at least this many from the top of the ranking, for pipelines that need a column.
+
+    Attributes
+    ----------
+    interactions_ : DataFrame
+        A row per confirmed interaction, with the columns of `find_interactions`.
+    clusters_ : list of lists
+        Each kept column, followed by its near-copies.
+    search_ : DataFrame
+        A row per order: whether its search was exhaustive or screened, and how many of the possible groups it covered.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).integers(0, 2, (300, 20))
+    >>> InteractionSelector().fit(X, X[:, 2] ^ X[:, 5] ^ X[:, 7]).interactions_["features"].tolist()
+    [(2, 5, 7)]
+    """
+
+    alpha: float
+    max_order: int
+    effort: str
+    covariates: Any
+    keep: str
+    screen: Any
+    min_features_to_select: int
+    random_state: Any
+
+    def __init__(
+        self,
+        n_features_to_select: float | None = None,
+        *,
+        alpha: float = 0.05,
+        max_order: int = MAX_ORDER,
+        effort: str = "normal",
+        covariates: Any = None,
+        keep: str = "minimal",
+        screen: Any = None,
+        min_features_to_select: int = 0,
+        categorical_features: Any = "auto",
+        task: str = "auto",
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+    ) -> None:
+        self._set_parameters(locals())
+
+    def _check_parameters(self) -> None:
+        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")
+        check_scalar(self.max_order, "max_order", Integral, min_val=1, max_val=MAX_ORDER)
+        check_scalar(self.min_features_to_select, "min_features_to_select", Integral, min_val=0)
+        for name, allowed in (("effort", tuple(EFFORTS)), ("keep", ("minimal", "relevant"))):
+            if getattr(self, name) not in allowed:
+                raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position."""
+        self._check_parameters()
+        with using_threads(self.n_jobs):
+            table, target = self._read(X, y)
+            shortlist = None if self.screen is None else clone(self.screen).fit(X, y).get_support(indices=True)
+            return self._record(table, target, self._select(table, target, shortlist))
+
+    def _select(self, table: Table, target: Target, shortlist: np.ndarray | None = None) -> Selection:
+        count, covariates = self._count(table), table.positions(self.covariates)
+        if count is not None and count < len(covariates):
+            raise ValueError(f"n_features_to_select must leave room for the {len(covariates)} covariates.")
+        columns = np.setdiff1d(table.usable, covariates)
+        search = Search(table, target, columns, EFFORTS[self.effort], shortlist, seeded(self.random_state))
+        alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
+        choice, copies = Choice(adjusted_for(empty_model(table, target), covariates), search, alpha), Copies(search)
+
+        alone = choice.screen_alone(choice.base)
+        credit = Credit(table.n_columns, columns, alone)
+        search.record(1, len(columns), "")
+        choice.open_stage()
+        choice.add_columns(alone)
+        for order in range(2, alpha.max_order + 1):
+            known = np.flatnonzero(copies.representatives(choice.chosen) >= 0)
+            found = search.scan(order, choice.model, known, credit.totals, alpha.log - alpha.for_order(order))
+            for look in found:
+                credit.add_found(look)
+            choice.open_stage()
+            choice.add_groups(order, found)
+            choice.extend()
+        credit.add_confirmed(choice.confirmed)
+        importances = credit.totals()
+        drop_needless(choice, copies, importances)
+        uncovered, relevant = further_relevant(choice, copies, alone)
+        interactions = account.confirm_interactions(choice)
+
+        selection = Selection.of(table, columns, importances[columns], account.NO_EVIDENCE)
+        selection.verdicts[np.union1d(relevant, choice.once_chosen)] = account.EXPLAINED
+        selection.keep(uncovered, account.UNCOVERED)
+        account.give_verdicts(selection, choice, interactions)
+        account.name_copies(selection, copies.representatives(np.flatnonzero(selection.kept)))
+        by_groups = account.order_by_groups(selection, count and count - len(covariates))
+        selection.order = np.array([*covariates, *by_groups], np.intp)
+        if self.keep == "relevant":
+            selection.kept |= (selection.representatives >= 0) | (selection.verdicts == account.EXPLAINED)
+        selection.keep(covariates, account.COVARIATE)
+        selection.importances[covariates] = importances.max()
+        self._keep_enough(selection, table, found_nothing=not by_groups and count is None)
+        self.interactions_ = selection.interactions = account.describe_interactions(choice, interactions)
+        self.search_ = selection.search = search.describe()
+        self.clusters_ = selection.clusters(table.names)
+        return selection
+
+    def _keep_enough(self, selection: Selection, table: Table, found_nothing: bool) -> None:
+        best = selection.best_first(table.usable)[: self.min_features_to_select]
+        selection.keep(best[~selection.kept[best]], KEPT_FOR_COUNT)
+        if found_nothing and not self.min_features_to_select:
+            warnings.warn(
+                f"No column or group is significant at alpha={self.alpha}, so none was selected. `ranking_` still "
+                "orders the columns. If a pipeline needs some, set min_features_to_select.",
+                NothingSelectedWarning,
+                stacklevel=4,
+            )
