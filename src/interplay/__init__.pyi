@@ -1,3 +1,4 @@
+from . import datasets as datasets
 from .evaluation import compare as compare
 from .execution import config_context as config_context
 from .files import read_table as read_table
