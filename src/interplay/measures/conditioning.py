@@ -63,13 +63,13 @@ class Given:
 
 
 def fill_up(dependence: Dependence, chosen: np.ndarray, count: int | None) -> np.ndarray:
-    """Extend some columns of the table to `count` with the most relevant others, passing over exact copies."""
-    if count is None or count <= len(chosen):
+    """The first `count` of some columns of the table and then of the most relevant others, passing over copies."""
+    if count is None:
         return chosen
     is_open = dependence.varies
     found: list[int] = []
-    for place, index in enumerate([*np.searchsorted(dependence.columns, chosen), *falling(dependence.relevance)]):
-        if place < len(chosen) or (is_open[index] and len(found) < count):
+    for index in [*np.searchsorted(dependence.columns, chosen), *falling(dependence.relevance)]:
+        if len(found) < count and is_open[index]:
             found.append(index)
             is_open &= ~Given(dependence, index).copies
     return dependence.columns[found]

@@ -11,7 +11,7 @@ from ..measures.tree import falling
 from .greedy import GreedySelector, Pick
 from .selection import Selection
 
-_WIDENING = 8
+_WIDENING = 4
 
 
 def _while_above(bar: float, picks: Iterator[Pick]) -> Iterator[Pick]:

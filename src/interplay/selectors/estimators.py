@@ -34,7 +34,7 @@ def as_numbers(table: Table, estimator: Any) -> Any:
 
 
 def as_ranks(table: Table) -> np.ndarray:
-    """For trees: numbers by size and levels by first appearance, so that neither scale nor names matter. A gap is -1."""
+    """For trees: numbers by size and levels by first appearance, whatever their scale or names. A gap is -1."""
     columns = zip(table.cells.numbers(np.arange(table.n_columns)), table.is_numeric, strict=True)
     return np.array([pd.factorize(values, sort=is_numeric)[0] for values, is_numeric in columns], np.float32).T
 

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,46 +20,51 @@ from .estimators import Splits, as_labels, as_numbers, as_ranks, seeded_clone
 Subset = tuple[int, ...]  # in rising order
 
 
-def _accuracy(model: Any, X: np.ndarray, y: np.ndarray) -> float:
-    """scikit-learn's own checks its input for longer than a small tree takes to grow."""
-    return float(np.mean(model.predict(X) == y))
-
-
-@dataclass
-class CrossValidation:
-    """The empty subset is scored by a model that ignores its input."""
-
-    estimator: Any
-    scorer: Callable[[Any, Any, np.ndarray], float]
-    features: Callable[[np.ndarray], Any]  # the estimator's input, for some columns
+class Learner(NamedTuple):
+    features: Callable[[np.ndarray], Any]  # its input, for some columns
     y: np.ndarray
-    splits: Splits
-    _folds: dict[Subset, np.ndarray] = field(default_factory=dict)
+    fit: Callable[[Any, np.ndarray], Any]
+    score: Callable[[Any, Any, np.ndarray], float]
+    dummy: Any  # a model that ignores its input
 
-    @classmethod
-    def of(
-        cls, estimator: Any, scoring: Any, splits: Splits, table: Table, target: Target, rng: np.random.Generator
-    ) -> "CrossValidation":
-        """With no estimator, of a decision tree."""
-        if estimator is not None:
-            model, scorer = seeded_clone(estimator, rng), check_scoring(estimator, scoring)
-            return cls(model, scorer, lambda columns: as_numbers(table.take(columns), model), as_labels(target), splits)
-        tree = (DecisionTreeRegressor if target.is_numeric else DecisionTreeClassifier)(min_samples_leaf=5)
-        scorer, y = check_scoring(tree, scoring), as_labels(target)
-        if scoring is None and not target.is_numeric:  # A tree breaks ties by the order of the labels.
-            scorer, y = _accuracy, pd.factorize(y)[0]
-        return cls(seeded_clone(tree, rng), scorer, lambda columns: as_ranks(table.take(columns)), y, splits)
+
+def estimator_learner(estimator: Any, scoring: Any, table: Table, target: Target, rng: np.random.Generator) -> Learner:
+    model = seeded_clone(estimator, rng)
+    return Learner(
+        lambda columns: as_numbers(table.take(columns), model),
+        as_labels(target),
+        lambda X, y: clone(model).fit(X, y),
+        check_scoring(model, scoring),
+        DummyClassifier() if is_classifier(model) else DummyRegressor(),
+    )
+
+
+def tree_learner(scoring: Any, table: Table, target: Target, rng: np.random.Generator) -> Learner:
+    """A decision tree, spared scikit-learn's checks, which take longer than a small tree does to grow."""
+    kind = DecisionTreeRegressor if target.is_numeric else DecisionTreeClassifier
+    tree = seeded_clone(kind(min_samples_leaf=5), rng)
+    learner = estimator_learner(tree, scoring, table, target, rng)._replace(
+        features=lambda columns: as_ranks(table.take(columns)),
+        fit=lambda X, y: copy(tree).fit(X, y, check_input=False),
+    )
+    if scoring is not None or target.is_numeric:
+        return learner
+    # A tree breaks ties by the order of the labels, which must not matter.
+    return learner._replace(y=pd.factorize(target.values)[0], score=lambda model, X, y: np.mean(model.predict(X) == y))
+
+
+class CrossValidation:
+    def __init__(self, learner: Learner, splits: Splits) -> None:
+        self._learner, self._splits = learner, splits
+        self._folds: dict[Subset, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self._folds)
 
     def _score_folds(self, subset: Subset) -> np.ndarray:
-        if subset:
-            model, X = self.estimator, self.features(np.array(subset))
-        else:
-            model, X = DummyClassifier() if is_classifier(self.estimator) else DummyRegressor(), self.y[:, None]
-        y = self.y
-        return np.array([self.scorer(clone(model).fit(X[fit], y[fit]), X[test], y[test]) for fit, test in self.splits])
+        features, y, fit, score, dummy = self._learner
+        X, fit = (features(np.array(subset)), fit) if subset else (np.zeros((len(y), 1)), dummy.fit)
+        return np.array([score(fit(X[train], y[train]), X[test], y[test]) for train, test in self._splits])
 
     def scores(self, subsets: Iterable[Subset]) -> np.ndarray:
         subsets = list(subsets)
@@ -70,6 +75,9 @@ class CrossValidation:
     def beats_chance(self, subset: Subset, alpha: float) -> bool:
         """Whether it leads the empty subset by more than the luckiest of so many subsets would."""
         score, baseline = self.scores([subset, ()])
-        # A few folds give a rough variance, so pool it over the subsets.
-        variance = np.median([folds.var() for folds in self._folds.values()]) / max(len(self.splits) - 1, 1)
+        # A few folds give a rough variance, so pool it over the subsets. Nadeau and Bengio allow for their overlap.
+        k, (train, test) = len(self._splits), self._splits[0]
+        variance = np.median([folds.var(ddof=int(k > 1)) for folds in self._folds.values()]) * (
+            1 / k + len(test) / len(train)
+        )
         return bool(score > baseline - ndtri(alpha / len(self)) * math.sqrt(variance))

@@ -1,5 +1,6 @@
 """A genetic search, scored by cross-validation."""
 
+from functools import partial
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
+from ..measures.conditioning import fill_up
 from ..measures.dependence import Dependence
 from ..measures.tree import falling
 from ..table import Table, Target
 from .base import seeded
 from .estimators import GroupedSelector, split_rows
 from .evolution import Evolution
-from .fitness import CrossValidation, Subset
+from .fitness import CrossValidation, Subset, estimator_learner, tree_learner
 from .selection import Selection
 
 
@@ -31,8 +33,8 @@ class GeneticSelector(GroupedSelector):
     penalty : float
         What each column must add to the score.
     alpha : float or None
-        Without a count, keep nothing unless the best subset beats a constant prediction by more than luck would give
-        the best of so many, at about this level. None skips the test.
+        Without a count, keep nothing unless the best subset holds a significant column, or beats a constant prediction
+        by more than luck would give the best of so many, at about this level. None skips the test.
 
     Attributes
     ----------
@@ -97,25 +99,33 @@ class GeneticSelector(GroupedSelector):
         self.history_ = np.array(history)
         return population
 
+    def _has_evidence(self, best: Subset, dependence: Dependence, validation: CrossValidation) -> bool:
+        if self.alpha is None or self.n_features_to_select is not None:
+            return True
+        significant = dependence.columns[dependence.is_significant(self.alpha / 2)]
+        return bool(np.isin(best, significant).any()) or validation.beats_chance(best, self.alpha / 2)
+
     def _select(self, table: Table, target: Target) -> Selection:
         self._check_parameters()
         rng, count, usable = seeded(self.random_state), self._count(table), table.usable
-        splits = split_rows(self.cv, table, target)
-        validation = CrossValidation.of(self.estimator, self.scoring, splits, table, target, rng)
+        learner = tree_learner if self.estimator is None else partial(estimator_learner, self.estimator)
+        validation = CrossValidation(learner(self.scoring, table, target, rng), split_rows(self.cv, table, target))
 
         def fitness(subsets: list[Subset]) -> np.ndarray:
             return validation.scores(subsets) - self.penalty * np.array([len(subset) for subset in subsets])
 
         # Relevant columns are drawn most often, but a column that matters only with others must have its chance.
-        ranks = np.argsort(falling(Dependence.of(table, target, "auto").relevance)) + 1
+        dependence = Dependence.of(table, target, "auto")
+        ranks = np.argsort(falling(dependence.relevance)) + 1
         evolution = Evolution(usable, 1 / ranks + 2 / max(len(usable), 1), count, fitness, rng)
         population = self._evolve(evolution)
         best = evolution.pruned(population[0])
 
         shares = np.bincount(np.concatenate(population).astype(int), minlength=table.n_columns) / len(population)
         selection = Selection.of(table, usable, shares[usable], "not in the best subset")
-        if count is not None or self.alpha is None or validation.beats_chance(best, self.alpha):
+        if self._has_evidence(best, dependence, validation):
             selection.keep(list(best))
+            selection.order = fill_up(dependence, np.array(best, np.intp)[falling(shares[list(best)])], count)
         else:
             selection.verdicts[usable] = "no subset beats chance"
         self.best_score_, self.n_evaluations_ = float(validation.scores([best])[0]), len(validation)

@@ -17,19 +17,20 @@ class Stage(NamedTuple):
 
 
 def _fit_foreign(selector: Any, table: Table, target: Target, count: int | None) -> np.ndarray:
-    """Return the mask that it keeps."""
+    """Return the columns that it keeps. Many refuse a lone column, or a count that leaves them no choice."""
     parameters, usable = selector.get_params(deep=False), table.usable
-    for name in {"n_features_to_select", "max_features", "k"}.intersection(parameters):
-        wanted = parameters[name] if count is None else count
-        if isinstance(wanted, Integral) and int(wanted) >= len(usable):  # Most would refuse.
-            return np.isin(np.arange(table.n_columns), usable)
-        selector.set_params(**{name: wanted})
-    if len(usable) > 1:
-        if target.groups is not None and "cv" in parameters:
-            selector.set_params(cv=split_rows(parameters["cv"], table, target))
-        usable = usable[selector.fit(as_numbers(table.take(usable), selector), as_labels(target)).get_support()]
-        selector.set_params(**parameters)  # The splits are as long as the table.
-    return np.isin(np.arange(table.n_columns), usable)
+    for name in ("n_features_to_select", "max_features", "k"):
+        if name in parameters and isinstance(wanted := count or parameters[name], Integral):
+            if name == "n_features_to_select" and int(wanted) >= len(usable):
+                return usable
+            selector.set_params(**{name: min(int(wanted), len(usable))})
+    if len(usable) < 2:
+        return usable
+    X, y = as_numbers(table.take(usable), selector), as_labels(target)
+    if target.groups is None or "cv" not in parameters:
+        return usable[selector.fit(X, y).get_support()]
+    selector.set_params(cv=split_rows(parameters["cv"], table, target)).fit(X, y)
+    return usable[selector.set_params(cv=parameters["cv"]).get_support()]  # The splits are as long as the table.
 
 
 def fit_stage(selector: Any, table: Table, target: Target, rng: np.random.Generator, count: int | None = None) -> Stage:
@@ -38,7 +39,7 @@ def fit_stage(selector: Any, table: Table, target: Target, rng: np.random.Genera
         raise ValueError(f"Expected a feature selector, such as CFS() or SelectFromModel(...); got {selector!r}.")
     selector = seeded_clone(selector, rng)
     if not isinstance(selector, Selector):
-        kept = _fit_foreign(selector, table, target, count)
+        kept = np.isin(np.arange(table.n_columns), _fit_foreign(selector, table, target, count))
         return Stage(selector, kept, np.where(kept, 1, table.n_columns))
     if count is not None:
         selector.n_features_to_select = count

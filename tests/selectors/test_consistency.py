@@ -1,0 +1,92 @@
+"""The inconsistency rate, INTERACT and FOCUS."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from naive import consistency as naive
+from numpy.testing import assert_allclose
+from samples import noisy, random_levels, with_gaps
+from scipy import sparse
+
+from interplay import FOCUS, INTERACT, inconsistency_rate
+
+SEEDS = range(12)
+ROBOTS = np.array(list(product(*(range(1, n + 1) for n in (3, 3, 2, 3, 4, 2)))))
+A, B, _, D, E, _ = ROBOTS.T
+MONKS = [
+    ((A == B) | (E == 1), [0, 1, 4]),
+    ((ROBOTS == 1).sum(axis=1) == 2, [0, 1, 2, 3, 4, 5]),
+    (((E == 3) & (D == 1)) | ((E != 4) & (B != 3)), [1, 3, 4]),
+]
+
+
+def small_table(seed):
+    """Some have gaps, and some have equal rows of unlike class."""
+    X = random_levels(40 + 5 * seed, [2, 2, 3, 2, 4, 2, 3, 2][: 8 - seed % 3], seed)
+    return with_gaps(X, 0.05 * (seed % 2), seed + 100), noisy(
+        (X[:, 0] ^ X[:, 1]) + (X[:, 2] > 1), seed / 40, seed + 200
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_rate_equals_the_definition(seed):
+    X, y = small_table(seed)
+    for n_columns, wrap in product((1, 3, X.shape[1]), (np.asarray, sparse.csr_array)):
+        assert inconsistency_rate(wrap(X[:, :n_columns]), y) == naive.inconsistency_rate(X, y, range(n_columns))
+
+
+@pytest.mark.parametrize(("seed", "delta"), list(product(SEEDS, [1e-4, 0.0301])))
+def test_interact_equals_the_definition(seed, delta):
+    X, y = small_table(seed)
+    selector, kept = INTERACT(delta=delta).fit(X, y), naive.interact(X, y, delta)
+    assert list(selector.get_support(indices=True)) == kept
+    assert selector.inconsistency_rate_ == naive.inconsistency_rate(X, y, kept)
+    without = [naive.inconsistency_rate(X, y, set(kept) - {j}) for j in range(X.shape[1])]
+    assert_allclose(selector.feature_importances_ + selector.inconsistency_rate_, without)
+
+
+@pytest.mark.parametrize(("seed", "tolerance"), list(product(SEEDS, [0, 0.03, 0.1])))
+def test_focus_finds_a_smallest_consistent_subset(seed, tolerance):
+    X, y = small_table(seed)
+    exact, greedy = (FOCUS(tolerance=tolerance, greedy=greedy).fit(X, y) for greedy in (False, True))
+    assert exact.is_smallest_
+    assert exact.support_.sum() == naive.smallest_consistent_size(X, y, tolerance) <= greedy.support_.sum()
+    for selector in (exact, greedy):
+        rate = naive.inconsistency_rate(X, y, selector.get_support(indices=True))
+        assert rate <= inconsistency_rate(X, y) + tolerance + 1e-12
+
+
+@pytest.mark.parametrize("method", [INTERACT, FOCUS])
+@pytest.mark.parametrize(("y", "needed"), MONKS)
+def test_the_monks_problems(method, y, needed):
+    assert list(method().fit(ROBOTS, y).get_support(indices=True)) == needed
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.05])
+def test_focus_finds_a_parity_that_its_greedy_mode_misses(tolerance):
+    X = random_levels(100, [2] * 25, seed=1)
+    y = X[:, 3] ^ X[:, 11] ^ X[:, 20]
+    assert list(FOCUS(tolerance=tolerance).fit(X, y).get_support(indices=True)) == [3, 11, 20]
+    assert FOCUS(tolerance=tolerance, greedy=True).fit(X, y).support_.sum() > 3
+
+
+def test_focus_says_when_it_ran_out_of_work():
+    X = random_levels(200, [2] * 41)
+    X, y = X[:, 1:], X[:, 0]
+    selector = FOCUS(work_limit=1e6).fit(X, y)
+    assert not selector.is_smallest_
+    assert inconsistency_rate(selector.transform(X), y) == 0
+
+
+@pytest.mark.parametrize("method", [INTERACT, FOCUS])
+def test_a_count_of_bins_finds_numbers_that_matter_only_together(method):
+    X = np.random.default_rng(0).random((400, 5))
+    y = (X[:, 1] > np.median(X[:, 1])) ^ (X[:, 3] > np.median(X[:, 3]))
+    assert list(method(bins=2).fit(X, y).get_support(indices=True)) == [1, 3]
+
+
+@pytest.mark.parametrize("selector", [INTERACT(delta=-1), FOCUS(tolerance=2), FOCUS(work_limit=-1)], ids=repr)
+def test_a_bad_parameter_is_named(selector):
+    with pytest.raises(ValueError, match=r"delta|tolerance|work_limit"):
+        selector.fit(*small_table(0))

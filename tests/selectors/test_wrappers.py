@@ -1,0 +1,148 @@
+"""GeneticSelector and HybridSelector."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from samples import noisy, random_levels, with_gaps
+from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_selection import SelectFromModel, SelectKBest, SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import f1_score, make_scorer
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+
+from interplay import CMIM, GeneticSelector, HybridSelector
+
+QUICK = {"population": 8, "patience": 3, "cv": 3}
+X = random_levels(240, [3] * 8)
+Y = noisy((X[:, 1] + X[:, 5] > 2) * 1, 0.05, 1)
+MIXED = pd.DataFrame(with_gaps(X, 0.02, 2)).add_prefix("c").assign(c1=np.array(["a", "b", "c"])[X[:, 1]])
+
+
+def kept(selector):
+    return list(selector.get_support(indices=True))
+
+
+def test_the_search_finds_a_pair_with_no_effect_of_its_own():
+    bits = random_levels(300, [2] * 12)
+    selector = GeneticSelector(cv=3).fit(bits, bits[:, 2] ^ bits[:, 9])
+    assert kept(selector) == [2, 9]
+    assert (np.diff(selector.history_) >= 0).all()
+
+
+@pytest.mark.parametrize("cv", [3, KFold(4, shuffle=True, random_state=0), list(KFold(3).split(X))], ids=type)
+def test_the_best_score_is_scikit_learns(cv):
+    labels, scoring = np.array(["no", "yes"])[Y], make_scorer(f1_score, pos_label="yes")
+    selector = GeneticSelector(GaussianNB(), 2, population=4, generations=2, cv=cv, scoring=scoring).fit(X, labels)
+    expected = cross_val_score(GaussianNB(), selector.transform(X), labels, cv=cv, scoring=scoring).mean()
+    assert selector.best_score_ == pytest.approx(expected)
+
+
+def test_each_subset_is_scored_once():
+    calls = []
+
+    def scoring(model, rows, y):
+        calls.append(rows.tobytes())
+        return model.score(rows, y)
+
+    selector = GeneticSelector(scoring=scoring, **QUICK).fit(X[:, :4], Y)
+    assert len(calls) == len(set(calls)) == 3 * selector.n_evaluations_ <= 3 * 2**4
+
+
+def test_the_seed_fixes_an_unseeded_estimator_too():
+    selector = GeneticSelector(ExtraTreesClassifier(1, max_depth=3), population=4, generations=2, cv=2)
+    first, again, other = (selector.set_params(random_state=seed).fit(X, Y).history_ for seed in (0, 0, 1))
+    assert list(first) == list(again) != list(other)
+
+
+def test_the_default_estimator_ignores_scales_and_names():
+    numbers = X + np.random.default_rng(0).random(X.shape) * (np.arange(8) > 3)
+    changed = np.hstack([(numbers[:, :4] + 1) % 3, numbers[:, 4:] * 1e300])
+    first, second = (GeneticSelector(**QUICK).fit(*data).history_ for data in ((numbers, Y), (changed, 1 - Y)))
+    assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("estimator", [None, GaussianNB()], ids=repr)
+@pytest.mark.parametrize("table", [MIXED, sparse.csr_array(X), sparse.csr_array(with_gaps(X, 0.02, 2))], ids=type)
+def test_any_table_reaches_the_estimator(estimator, table):
+    assert kept(GeneticSelector(estimator, penalty=0.02, **QUICK).fit(table, Y)) == [1, 5]
+
+
+def test_listed_splits_follow_the_rows_that_have_a_target():
+    y, splits = np.where(np.arange(240) < 40, np.nan, Y), [(np.arange(140), np.arange(140, 240))]
+    selector = GeneticSelector(GaussianNB(), 2, population=4, generations=2, cv=splits).fit(X, y)
+    chosen = selector.transform(X)
+    assert selector.best_score_ == GaussianNB().fit(chosen[40:140], Y[40:140]).score(chosen[140:], Y[140:])
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        GeneticSelector(None, 1, **QUICK),
+        GeneticSelector(None, 1, population=4, cv=GroupKFold(3)),
+        HybridSelector(CMIM(2), SequentialFeatureSelector(DecisionTreeClassifier(), cv=3), 1),
+    ],
+    ids=["folds", "splitter", "stage"],
+)
+def test_groups_stop_a_column_from_winning_by_naming_the_subject(selector):
+    subjects = np.tile(np.arange(20), 18)
+    y = np.random.default_rng(0).permutation(20)[subjects] % 2
+    table = np.column_stack([subjects, noisy(y, 0.3, 1)])
+    assert kept(selector.set_params(categorical_features="all").fit(table, y, groups=subjects)) == [1]
+    if not isinstance(getattr(selector, "cv", None), GroupKFold):
+        assert kept(selector.fit(table, y)) == [0]
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        GeneticSelector(penalty=0.02, **QUICK),
+        SequentialFeatureSelector(GaussianNB(), n_features_to_select=2, cv=3),
+        SelectFromModel(DecisionTreeClassifier()),
+    ],
+    ids=lambda wrapper: type(wrapper).__name__,
+)
+def test_any_wrapper_chooses_from_the_shortlist(wrapper):
+    selector = HybridSelector(CMIM(4), wrapper).fit(MIXED, Y)
+    assert kept(selector) == [1, 5]
+    assert sorted(selector.filter_.picks_) == selector.shortlist_
+    assert selector.summary().verdict.value_counts().to_dict() == {
+        "not shortlisted": 4,
+        "kept": 2,
+        "shortlisted, but not chosen": 2,
+    }
+
+
+@pytest.mark.parametrize(
+    ("shortlist", "count", "n_kept"), [(1, None, 1), (2, None, 2), (5, 2, 2), (2, 4, 4), (99, 1, 1)]
+)
+def test_stages_meet_a_count_whatever_the_shortlist(shortlist, count, n_kept):
+    wrapper = SequentialFeatureSelector(GaussianNB(), n_features_to_select=3, cv=2)
+    found = kept(HybridSelector(SelectKBest(k=shortlist), wrapper, count).fit(X, Y))
+    assert len(found) == n_kept
+    assert len({1, 5}.intersection(found)) == min(n_kept, 2)
+
+
+def test_a_numeric_target_reaches_the_wrapper_unbinned():
+    numbers = np.random.default_rng(0).normal(size=(200, 6))
+    selector = HybridSelector(wrapper=SelectFromModel(LinearRegression(), threshold=1))
+    assert selector.fit(numbers, 3 * numbers[:, 0] - 2 * numbers[:, 4]).wrapper_.estimator_.coef_ == pytest.approx(
+        [3, -2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("selector", "groups", "message"),
+    [
+        (GeneticSelector(population=0), None, "population"),
+        (GeneticSelector(penalty=-1), None, "penalty"),
+        (GeneticSelector(), [1, 2], "groups needs a value for each of the 240 rows"),
+        (HybridSelector(wrapper=GaussianNB()), None, "Expected a feature selector"),
+    ],
+)
+def test_bad_arguments_are_named(selector, groups, message):
+    with pytest.raises(ValueError, match=message):
+        selector.fit(X, Y, groups)
