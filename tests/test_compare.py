@@ -77,6 +77,7 @@ def test_an_empty_selection_scores_as_the_commonest_class():
     [
         ({"methods": [JMI(1), JMI(2)]}, "same name"),
         ({"methods": ["lasso"]}, "no method 'lasso'"),
+        ({"scoring": "roc_auc", "task": "regression"}, "no score 'roc_auc' for this kind"),
         ({"cv": 5}, "two classes of 5 rows"),
     ],
 )

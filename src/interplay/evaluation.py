@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import pandas as pd
 from joblib import parallel_config
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from . import NothingSelectedWarning
@@ -65,12 +65,12 @@ class _Experiment:
         return fit_stage(self.selectors[method], table, target, seeded(self.seed)).kept
 
     def _score(self, columns: np.ndarray, training: np.ndarray, test: np.ndarray) -> list[float]:
-        y, is_numeric = as_labels(self.target), self.target.is_numeric
+        y = as_labels(self.target)
         if len(columns):
             X, n_quantities = model_inputs(self.table.take(columns), training)
-            models = make_models(is_numeric, n_quantities, len(training), self.seed)
+            models = make_models(self.target.is_numeric, n_quantities, len(training), self.seed)
         else:
-            X, models = np.zeros((len(y), 1)), [DummyRegressor() if is_numeric else DummyClassifier()] * len(MODELS)
+            X, models = np.zeros((len(y), 1)), [_dummy(self.target)] * len(MODELS)
         training_rows, test_rows = X[training], X[test]
         # Only fitting is shared out: a forest that predicts on threads sums its trees in no fixed order.
         with parallel_config("threading", n_jobs=self.n_jobs):
@@ -124,8 +124,8 @@ def compare(
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task)
     scoring = scoring or ("r2" if target.is_numeric else "accuracy")
-    if isinstance(scoring, str) and scoring not in get_scorer_names():
-        raise ValueError(f"There is no score {scoring!r}; try accuracy, balanced_accuracy, roc_auc or r2.")
+    if isinstance(scoring, str):
+        _check_scoring(scoring, target)
     splits = _split(cv, table, target, seed)
     experiment = _Experiment(table, target, selectors, splits, get_scorer(scoring), n_jobs, seed)
 
@@ -134,9 +134,8 @@ def compare(
     with using_threads(1), warnings.catch_warnings():
         for expected in (NothingSelectedWarning, ConvergenceWarning):
             warnings.simplefilter("ignore", expected)
-        trials = map_tiles(experiment.run, list(product(labels, range(len(splits)))), "Comparing")
-        by_method = zip(labels, zip(*[trials] * len(splits), strict=True), strict=True)
-        frame = pd.concat([_summarise(label, folds) for label, folds in by_method], ignore_index=True)
+        trials = iter(list(map_tiles(experiment.run, list(product(labels, range(len(splits)))), "Comparing")))
+    frame = pd.concat([_summarise(label, islice(trials, len(splits))) for label in labels], ignore_index=True)
     frame.attrs.update(scoring=scoring, folds=len(splits))
     return frame
 
@@ -153,6 +152,20 @@ def _labelled(methods: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
     if len({ALL_COLUMNS, NO_COLUMNS, *labels}) < len(labels) + 2:
         raise ValueError("Two methods have the same name; pass a dict to label them.")
     return dict(zip(labels, selectors, strict=True))
+
+
+def _dummy(target: Target) -> Any:
+    return DummyRegressor() if target.is_numeric else DummyClassifier()
+
+
+def _check_scoring(name: str, target: Target) -> None:
+    """Refuse a score before the long work, and in plainer words than scikit-learn's."""
+    y = as_labels(target)
+    try:
+        get_scorer(name)(_dummy(target).fit(y, y), y, y)
+    except (ValueError, AttributeError) as error:
+        examples = "r2 or neg_mean_absolute_error" if target.is_numeric else "balanced_accuracy or roc_auc_ovr"
+        raise ValueError(f"There is no score {name!r} for this kind of target; try {examples}.") from error
 
 
 def _split(cv: Any, table: Table, target: Target, seed: int) -> Splits:

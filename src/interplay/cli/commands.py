@@ -30,9 +30,9 @@ def main() -> None:
 
     \b
     Examples:
-      interplay select patients.csv --target outcome --report report.html
+      interplay select patients.csv --target responded --report report.html
       interplay interactions study.bed --top 20
-      interplay compare patients.csv --target outcome
+      interplay compare patients.csv --target responded
     """
 
 
@@ -57,8 +57,8 @@ def select(**options: Any) -> None:
 
     \b
     Examples:
-      interplay select patients.csv --target outcome
-      interplay select patients.xlsx --target outcome --output kept.xlsx --report report.html
+      interplay select patients.csv --target responded
+      interplay select patients.xlsx --target responded --output kept.xlsx --report report.html
       interplay select genes.tsv --transpose --target-file samples.csv --target status --method mrmr -k 20
       interplay select study.bed --covariate-file study.cov --maf 0.05 --names kept.txt
     """
@@ -85,8 +85,8 @@ def interactions(**options: Any) -> None:
 
     \b
     Examples:
-      interplay interactions patients.csv --target outcome
-      interplay interactions patients.csv --target outcome --order 3 --top 50 --output triples.csv
+      interplay interactions patients.csv --target responded
+      interplay interactions patients.csv --target responded --order 3 --top 50 --output triples.csv
       interplay interactions study.bed --maf 0.05 --min-distance 1000000 --json
     """
     from .interactions import run
@@ -118,8 +118,8 @@ def compare(**options: Any) -> None:
 
     \b
     Examples:
-      interplay compare patients.csv --target outcome
-      interplay compare patients.csv --target outcome --methods cfs,jmi,relieff -k 5 --report compare.html
+      interplay compare patients.csv --target responded
+      interplay compare patients.csv --target responded --methods cfs,jmi,relieff -k 5 --report compare.html
     """
     from .compare import run
 

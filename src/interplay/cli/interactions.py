@@ -65,7 +65,7 @@ def named_groups(groups: pd.DataFrame, job: Job) -> pd.DataFrame:
 def _show(job: Job, groups: pd.DataFrame, order: int) -> None:
     say(job.describe())
     if groups.empty:
-        say(f"There is no group of {order} columns to test.")
+        say(f"There is no group of {order} columns to list.")
         return
     n_significant = int((groups["p_adjusted"] <= _SIGNIFICANCE).sum())
     verb = "are" if n_significant > 1 else "is"

@@ -92,9 +92,7 @@ tuning_options = _together(
         multiple=True,
         help="Any other parameter of the method, such as n_neighbors=5.",
     ),
-    click.option(
-        "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="For random draws; 0 by default."
-    ),
+    click.option("--seed", type=click.IntRange(min=0), metavar="N", default=0, help="For random draws; 0 by default."),
 )
 
 reading_options = _together(
