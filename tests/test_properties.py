@@ -11,7 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import mixed_table, with_gaps
 from scipy import sparse
 
-from interplay import find_interactions, pairwise, relevance
+from interplay import RGS, GFlip, Simba, find_interactions, pairwise, relevance
+
+DRAW_ROWS = (Simba, GFlip, RGS)  # by default, and by position
 
 
 def seeded(examples):
@@ -70,6 +72,8 @@ class TestEverySelector:
             "rescaled columns": (X * 2.0 ** rng.integers(-40, 40, X.shape[1]), y),
             "a constant column": (np.column_stack([X, np.full(len(y), 7)]), y),
         }
+        if selector in DRAW_ROWS:
+            del changed["shuffled rows"]
         expected = selector().fit(X, y)
         for change, data in changed.items():
             found = selector().fit(*data)

@@ -10,6 +10,7 @@ from .measures.information import interaction_information as interaction_informa
 from .measures.information import mutual_information as mutual_information
 from .measures.information import symmetric_uncertainty as symmetric_uncertainty
 from .measures.interactions import find_interactions as find_interactions
+from .measures.margins.hypothesis import hypothesis_margin as hypothesis_margin
 from .measures.relevance import pairwise as pairwise
 from .measures.relevance import relevance as relevance
 from .selectors.cfs import CFS as CFS
@@ -19,6 +20,7 @@ from .selectors.fast import FAST as FAST
 from .selectors.fcbf import FCBF as FCBF
 from .selectors.focus import FOCUS as FOCUS
 from .selectors.genetic import GeneticSelector as GeneticSelector
+from .selectors.gflip import GFlip as GFlip
 from .selectors.hybrid import HybridSelector as HybridSelector
 from .selectors.interact import INTERACT as INTERACT
 from .selectors.interaction import InteractionSelector as InteractionSelector
@@ -29,5 +31,7 @@ from .selectors.relief import SURF as SURF
 from .selectors.relief import MultiSURF as MultiSURF
 from .selectors.relief import Relief as Relief
 from .selectors.relief import ReliefF as ReliefF
+from .selectors.rgs import RGS as RGS
+from .selectors.simba import Simba as Simba
 from .selectors.turf import TuRF as TuRF
 from .selectors.voting import VotingSelector as VotingSelector

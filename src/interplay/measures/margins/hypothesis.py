@@ -1,0 +1,44 @@
+"""The hypothesis margin of each row."""
+
+from typing import Any
+
+import numpy as np
+
+from ...execution import map_tiles, using_threads
+from ...table import read_data
+from .space import Space
+
+
+def hypothesis_margin(
+    X: Any, y: Any, *, categorical_features: Any = "auto", task: str = "auto", n_jobs: int | None = -1
+) -> np.ndarray:
+    """½ (‖x - nearest miss‖ - ‖x - nearest hit‖): how far the rows can move before x gets another class.
+
+    Crammer, Gilad-Bachrach, Navot and Tishby, "Margin analysis of the LVQ algorithm", 2002. Distances are those of
+    `Relief`: Euclidean, with numbers scaled to a range of 1 and categories 1 apart. A numeric target is cut into bins.
+    A row with no target, or alone in its class, gets NaN.
+
+    Examples
+    --------
+    >>> hypothesis_margin([[0, 0], [0, 0], [0, 1], [1, 1]], ["a", "a", "b", "b"])
+    array([0.5       , 0.5       , 0.        , 0.20710678])
+    """
+    with using_threads(n_jobs):
+        table, target = read_data(X, y, categorical_features, task)
+        space, classes = Space(table, squared=True), target.classes
+        space.hold_distances()
+
+        def margins(span: tuple[int, int]) -> np.ndarray:
+            rows = np.arange(*span)
+            distances, is_hit = space.distances(rows), classes[rows, None] == classes
+            distances[np.arange(len(rows)), rows] = np.nan
+            nearest = np.array(
+                [np.fmin.reduce(np.where(mask, distances, np.nan), axis=1) for mask in (~is_hit, is_hit)]
+            )
+            miss, hit = np.sqrt(np.where(nearest < space.tie / 1000, 0, nearest))  # A root would magnify rounding.
+            return (miss - hit) / 2
+
+        found = np.concatenate(list(map_tiles(margins, space.row_tiles(table.n_rows), "Measuring margins")))
+    out = np.full(table.cells.source.n_rows, np.nan)
+    out[slice(None) if table.cells.rows is None else table.cells.rows] = found
+    return out
