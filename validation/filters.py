@@ -13,12 +13,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from interplay import CFS, CMIM, FOCUS, JMI, MRMR
 from interplay.files import load_dataset
+from interplay.measures.conditioning import Given
 from interplay.table import read_data
 from interplay.table.codes import read_levels
 
@@ -33,6 +36,12 @@ for (method in c(praznik::CMIM, praznik::JMI, praznik::MRMR)) {
 """
 
 Check = tuple[str, bool, str]  # what, whether it agrees, and how
+
+
+def similarity_as_in_weka(given: Given, true_similarity: Any = Given.similarity) -> np.ndarray:
+    """Weka takes two independent columns for copies."""
+    similarity = true_similarity.func(given)
+    return np.where(similarity < 1e-6, 1, similarity)
 
 
 class Comparison:
@@ -76,11 +85,12 @@ class Comparison:
 
     def cfs(self) -> Iterator[Check]:
         theirs, merit = self._weka_subset("CfsSubsetEval", "BestFirst", "-L")
-        selector = CFS(locally_predictive=False, alpha=None).fit(self.X, self.y)
-        ours = set(selector.get_support(indices=True).tolist())
-        # Weka prints three decimals, and takes a similarity of exactly 0 for 1, which can cost it merit.
-        counts = f"{len(ours)} and {len(theirs)} columns, {len(ours & theirs)} shared"
-        yield "CFS", selector.merit_ > merit - 1e-3, f"{counts}; merits {selector.merit_:.3f} and {merit:.3f}"
+        selector = CFS(locally_predictive=False, alpha=None)
+        plain = f"{selector.fit(self.X, self.y).support_.sum()} columns of merit {selector.merit_:.3f}"
+        with patch.object(Given, "similarity", property(similarity_as_in_weka)):
+            ours = set(selector.fit(self.X, self.y).get_support(indices=True).tolist())
+        shared = f"{len(ours & theirs)} of its {len(theirs)} columns of merit {merit:.3f}"
+        yield "CFS", ours == theirs, f"{shared}; without its quirk, {plain}"
 
     def focus(self) -> Iterator[Check]:
         if len(self.columns) <= MOST_COLUMNS_FOR_EXHAUSTIVE_SEARCH:

@@ -64,11 +64,10 @@ def test_the_monks_problems(method, y, needed):
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.05])
-def test_focus_finds_a_parity_that_its_greedy_mode_misses(tolerance):
+def test_focus_finds_a_parity_among_noise(tolerance):
     X = random_levels(100, [2] * 25, seed=1)
     y = X[:, 3] ^ X[:, 11] ^ X[:, 20]
     assert list(FOCUS(tolerance=tolerance).fit(X, y).get_support(indices=True)) == [3, 11, 20]
-    assert FOCUS(tolerance=tolerance, greedy=True).fit(X, y).support_.sum() > 3
 
 
 def test_focus_says_when_it_ran_out_of_work():

@@ -12,11 +12,14 @@ _CELLS_PER_STEP = 20_000  # What a step of the search costs before it reads any.
 
 
 def greedy_cover(whole: Partition, columns: np.ndarray, allowed: int) -> list[int]:
-    """Add the column that separates the most conflicting pairs of rows, until enough; then drop needless ones."""
+    """Add the column that leaves the fewest rows inconsistent, until enough; then drop needless ones.
+
+    A tie goes to the one that separates the most conflicting pairs of rows, so that every step makes progress.
+    """
     partition, chosen = whole, []
     while partition.n_inconsistent > allowed:
         inconsistent, pairs = partition.try_each(columns)
-        chosen.append(columns[np.lexsort((pairs, inconsistent > allowed))[0]])
+        chosen.append(columns[np.lexsort((pairs, inconsistent))[0]])
         partition = partition.split(chosen[-1:])
     return eliminate(whole, np.array(chosen, np.intp), lambda _, without: without <= allowed)
 

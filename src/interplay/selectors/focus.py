@@ -21,7 +21,7 @@ class FOCUS(ConsistencySelector):
     tolerance : float
         How far the inconsistency rate may exceed that of all columns.
     greedy : bool
-        Only add, again and again, the column that separates the most conflicting pairs of rows.
+        Only add, again and again, the column that leaves the fewest rows inconsistent.
     work_limit : float
         The exact search takes exponential time. After reading about this many cells it stops, and the greedy subset
         stands. The default is of the order of a second.
