@@ -67,9 +67,12 @@ def test_missing_targets_stay_in(save):
     assert load_dataset(save("x,y\n5,a\n7,NA\n"), target="Y").target.isna().tolist() == [False, True]
 
 
-def test_lookalike_classes_are_noted(save):
-    dataset = load_dataset(save("x,y\n5,case\n7,Case\n7,control\n"), target="y")
-    assert dataset.notes == ["The target's values 'case', 'Case' count as different."]
+def test_lookalike_labels_are_noted(save):
+    dataset = load_dataset(save("x,y\nno,case\nno.,Case\nno,control\n"), target="y")
+    assert dataset.notes == [
+        "In column 'y', the values 'case', 'Case' count as different.",
+        "In column 'x', the values 'no', 'no.' count as different.",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """Gather features, target and identifiers from a user's files."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from .names import find_names, listed, match_name, match_names
 from .plink import decode_phenotype
 from .reading import read_contents
 from .storage import StrPath
+
+_MOST_LOOKALIKE_NOTES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +108,7 @@ def load_dataset(
 
     labels = table.take([target])[target]
     set_aside = [f"Set aside as identifiers: {listed(identifiers)}."] if identifiers else []
+    lookalikes = _notes_on_lookalikes(table.take([target, *([] if table.sparse else names)]))
     return Dataset(
         features=_features(table, names),
         names=names,
@@ -113,7 +117,7 @@ def load_dataset(
         covariates=[name for name in joined if name not in not_features],
         categorical=[name for name in table.sparse.levels if name not in not_features] if table.sparse else [],
         variants=table.variants,
-        notes=[*table.notes, *set_aside, *_notes_on_lookalike_classes(labels)],
+        notes=[*table.notes, *set_aside, *islice(lookalikes, _MOST_LOOKALIKE_NOTES)],
         inputs=[Path(file) for file in (path, target_file, covariate_file) if file is not None],
         source=table,
     )
@@ -159,12 +163,13 @@ def _features(table: Contents, names: Sequence[str]) -> pd.DataFrame | sparse.cs
     return sparse.hstack([matrix, sparse.csc_array(dense.to_numpy(dtype=float, na_value=np.nan))], format="csc")
 
 
-def _notes_on_lookalike_classes(target: pd.Series) -> list[str]:
+def _notes_on_lookalikes(columns: pd.DataFrame) -> Iterator[str]:
     """Point out labels such as "Case" and "case." without merging them, since "Aa" and "AA" do differ."""
-    spellings: dict[str, list[str]] = {}
-    for label in target.dropna().unique().tolist():
-        if isinstance(label, str):
-            spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
-    return [
-        f"The target's values {listed(alike)} count as different." for alike in spellings.values() if len(alike) > 1
-    ]
+    for name, column in columns.select_dtypes(include=["object", "string", "category"]).items():
+        spellings: dict[str, list[str]] = {}
+        for label in column.unique().tolist():
+            if isinstance(label, str):
+                spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
+        for alike in spellings.values():
+            if len(alike) > 1:
+                yield f"In column {name!r}, the values {listed(alike)} count as different."
