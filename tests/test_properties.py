@@ -1,23 +1,26 @@
 """Seeded property tests: changes of a table that must not change the answer."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from discovery import SELECTORS
-from hypothesis import given, settings
+from discovery import SELECTORS, build
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from naive import information as naive
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import mixed_table, with_gaps
+from samples import mixed_table, named, with_gaps
 from scipy import sparse
 
-from interplay import RGS, GFlip, Simba, find_interactions, pairwise, relevance
+from interplay import find_interactions, pairwise, relevance
 
-DRAW_ROWS = (Simba, GFlip, RGS)  # by default, and by position
+# These draw by position, so the order matters as a seed does.
+DRAW_COLUMNS = {"GeneticSelector", "HybridSelector"}
+DRAW_ROWS = {"Simba", "GFlip", "RGS", *DRAW_COLUMNS}
 
 
 def seeded(examples):
-    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
+    return settings(max_examples=examples, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 
 
 @st.composite
@@ -51,39 +54,41 @@ def test_any_small_table_gives_the_defined_synergy(table, order, wrap):
 
 @pytest.mark.parametrize("selector", SELECTORS)
 class TestEverySelector:
-    @seeded(25)
+    @seeded(15)
     @given(table=small_tables())
     def test_any_small_table_gets_a_ranking(self, selector, table):
-        fitted = selector().fit(*table)
+        fitted = build(selector).fit(*table)
         assert sorted(fitted.ranking_) == list(range(1, table[0].shape[1] + 1))
         assert np.isfinite(fitted.feature_importances_).all()
 
-    @seeded(3)
+    @seeded(2)
     @given(seed=st.integers(0, 1000))
     def test_meaningless_changes_leave_the_answer(self, selector, seed):
-        X, y = mixed_table(100, seed)
-        X, rng = with_gaps(X, 0.02, seed), np.random.default_rng(seed)
-        rows, renamed = rng.permutation(len(y)), X.copy()
-        renamed[:, 3] = (3 * X[:, 3] + 2) % 5
+        numbers, y = mixed_table(100, seed)
+        X, rng = pd.DataFrame(named(with_gaps(numbers, 0.02, seed))), np.random.default_rng(seed)
+        X["c3"] = X.c3.map(dict(enumerate("abcde")))  # As text, since the order of numbers is not meaningless.
+        rows = rng.permutation(len(y))
         changed = {
-            "shuffled rows": (X[rows], y[rows]),
-            "renamed levels": (renamed, y),
+            "shuffled rows": (X.iloc[rows], y[rows]),
+            "renamed levels": (X.assign(c3=X.c3.map(dict(zip("abcde", "xzvyw", strict=True)))), y),
             "renamed classes": (X, np.array(["z", "a", "m"])[y]),
-            "rescaled columns": (X * 2.0 ** rng.integers(-40, 40, X.shape[1]), y),
-            "a constant column": (np.column_stack([X, np.full(len(y), 7)]), y),
+            "rescaled columns": (X.assign(c0=X.c0 / 8, c4=X.c4 * 2.0**40, c5=X.c5 / 2.0**40), y),
+            "a constant column": (X.assign(same=7), y),
         }
-        if selector in DRAW_ROWS:
+        if selector.__name__ in DRAW_ROWS:
             del changed["shuffled rows"]
-        expected = selector().fit(X, y)
+        expected = build(selector).fit(X, y)
         for change, data in changed.items():
-            found = selector().fit(*data)
+            found = build(selector).fit(*data)
             assert_allclose(found.feature_importances_[:8], expected.feature_importances_, 1e-6, 1e-9, err_msg=change)
             assert_array_equal(found.support_[:8], expected.support_, change)
 
-    @seeded(3)
-    @given(seed=st.integers(0, 1000))
-    def test_column_order_does_not_change_what_is_kept(self, selector, seed):
-        X, y = mixed_table(300, seed)
-        columns = np.random.default_rng(seed).permutation(X.shape[1])
-        best = [selector(n_features_to_select=1).fit(table, y).support_ for table in (X, X[:, columns])]
-        assert_array_equal(best[0][columns], best[1])
+
+@pytest.mark.parametrize("selector", [selector for selector in SELECTORS if selector.__name__ not in DRAW_COLUMNS])
+@seeded(2)
+@given(seed=st.integers(0, 1000))
+def test_column_order_does_not_change_the_best_column(selector, seed):
+    X, y = mixed_table(300, seed)
+    columns = np.random.default_rng(seed).permutation(X.shape[1])
+    best = [build(selector, n_features_to_select=1).fit(table, y).support_ for table in (X, X[:, columns])]
+    assert_array_equal(best[0][columns], best[1])

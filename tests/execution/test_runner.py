@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from numpy.testing import assert_array_equal
 from samples import mixed_table, random_levels
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from interplay import FCBF, config_context, pairwise
-from interplay.execution import map_tiles, run_tiles, runner, spans, using_threads
+from interplay.execution import in_turn, limited_blas, map_tiles, run_tiles, runner, spans, using_threads
 from interplay.execution.config import current_settings
 
 PATIENCE = 120  # Seconds after which a wait is a deadlock.
@@ -136,3 +137,17 @@ def test_settings_nest_and_are_restored():
         assert current_settings().progress
         fail()
     assert not current_settings().progress
+
+
+def test_steps_in_turn_show_their_progress(monkeypatch):
+    monkeypatch.setattr(
+        "interplay.execution.progress.with_progress", lambda steps, total, label: [*steps, total, label]
+    )
+    with config_context(progress=True):
+        assert list(in_turn("ab", "Stepping")) == ["a", "b", 2, "Stepping"]
+
+
+def test_matrix_products_keep_to_n_jobs(monkeypatch):
+    monkeypatch.setattr(runner, "_available_threads", lambda: 8)
+    with threadpool_limits(2, "blas"), using_threads(1), limited_blas():
+        assert all(pool["num_threads"] == 1 for pool in threadpool_info() if pool["user_api"] == "blas")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from discovery import SELECTORS
+from discovery import SELECTORS, build
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import CONTAINERS, mixed_table, named, with_gaps
 from sklearn.exceptions import NotFittedError
@@ -30,7 +30,7 @@ FRAME = pd.DataFrame(named(X))
 
 @pytest.fixture(params=SELECTORS, ids=lambda selector: selector.__name__)
 def selector(request):
-    return request.param()
+    return build(request.param)
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_scikit_learns_frame_checks(selector, check):
 
 
 def test_the_shared_parameters_have_their_shared_defaults(selector):
-    parameters = selector.get_params()
+    parameters = type(selector)().get_params()
     assert (parameters["n_features_to_select"], parameters["categorical_features"]) == (None, "auto")
     assert (parameters["n_jobs"], parameters.get("task", "auto"), parameters.get("random_state", 0)) == (-1, "auto", 0)
 
