@@ -38,14 +38,14 @@ def make_flip(
 
 @kernel
 def try_flip(
+    nearest: np.ndarray,
+    block_classes: np.ndarray,
     distances: np.ndarray,
     minima: np.ndarray,
     starts: np.ndarray,
     first: int,
     values: np.ndarray,
     scale: float,
-    block_classes: np.ndarray,
-    nearest: np.ndarray,
 ) -> None:
     """Set nearest[row, c] to the least distance that the row would have to class c."""
     scratch = np.empty(len(values))

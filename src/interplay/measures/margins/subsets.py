@@ -31,7 +31,7 @@ class Subset:
             self.flip(column, self.margin_if_flipped(column))
 
     def _tiles(self, column: int) -> Iterator[tuple[slice, tuple]]:
-        """Spans of rows, each with the arguments that both kernels start with."""
+        """Spans of rows, each with the arguments that both kernels take."""
         values = self._points.values(column)[self._by_class]
         scale = self._points.scales[column] * (-1 if self.members[column] else 1)
         for start, stop in spans(len(values), _DISTANCES_PER_TILE / len(values)):
@@ -40,7 +40,7 @@ class Subset:
 
     def margin_if_flipped(self, column: int) -> float:
         nearest = np.empty(self._factors.shape)
-        run_tiles(lambda tile: try_flip(*tile[1], self._block_classes, nearest[tile[0]]), list(self._tiles(column)))
+        run_tiles(lambda tile: try_flip(nearest[tile[0]], self._block_classes, *tile[1]), list(self._tiles(column)))
         counts = (nearest > self._rounding) & (nearest < np.inf)  # A class of one row has no hit.
         return float((self._factors[counts] * np.sqrt(nearest[counts])).sum())
 
