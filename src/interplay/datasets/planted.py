@@ -26,7 +26,7 @@ def make_checkerboard(n_rows: int = 1500, n_columns: int = 200, squares: int = 4
 def make_correlated_blocks(
     n_rows: int = 2000, n_columns: int = 300, correlation: float = 0.8, seed: int = 0
 ) -> Problem:
-    """Each column is correlated with its neighbours. Two act alone and two as a product; their neighbours do nothing."""
+    """Each column is correlated with its neighbours. Two act alone and two as a product; the rest do nothing."""
     rng = np.random.default_rng(seed)
     noise = rng.normal(size=(n_rows, n_columns + 50))
     X = lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], noise)[:, 50:]

@@ -18,7 +18,7 @@ class Problem:
     covariates: tuple[str, ...] = ()
 
     def f1(self, selected: Iterable[str]) -> float:
-        """1 for one column per cause and nothing else. A second copy counts as a wrong pick, and a covariate as none."""
+        """1 for one column per cause and nothing else. A second copy is a wrong pick; a covariate is no pick."""
         chosen = set(selected) - set(self.covariates)
         found = sum(bool(chosen & cause) for cause in self.causes)
         return 2 * found / (len(chosen) + len(self.causes)) if chosen or self.causes else 1.0

@@ -10,6 +10,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Settings:
     progress: bool = False
+    max_groups: float = 1e13  # days of work for a workstation
     threads: int | None = None  # None: every core
 
 
@@ -27,13 +28,16 @@ def changed_settings(**changes: Any) -> Iterator[None]:
 
 
 @contextmanager
-def config_context(*, progress: bool | None = None) -> Iterator[None]:
+def config_context(*, progress: bool | None = None, max_groups: float | None = None) -> Iterator[None]:
     """Change how the work inside a `with` block runs. No setting changes a result.
 
     Parameters
     ----------
     progress : bool, optional
         Show a bar with the time left, on standard error, for steps that take a while.
+    max_groups : float, optional
+        The largest scan to start. A larger one is refused at once. The default is 1e13 groups.
     """
-    with changed_settings(**({} if progress is None else {"progress": progress})):
+    given = {"progress": progress, "max_groups": max_groups}
+    with changed_settings(**{name: value for name, value in given.items() if value is not None}):
         yield

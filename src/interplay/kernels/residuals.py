@@ -61,9 +61,12 @@ def fit_cell_effects(
 
 
 @helper
-def _damped(residual: float, variance: float) -> float:
-    """Pearson's term with Bernstein's damping, so that a few lucky rows in a rare cell do not count as evidence."""
-    return residual * residual / (variance + abs(residual) / 3 + 1e-9)
+def _damped(residual: float, variance: float, skew: float) -> float:
+    """Pearson's term, damped on the side of the long tail, so that a few lucky rows of a rare class are no evidence.
+
+    `skew` is the residual's third cumulant over its variance.
+    """
+    return residual * residual / (variance + max(residual * skew, 0.0) / 3 + 1e-9)
 
 
 @helper
@@ -104,13 +107,14 @@ def score_columns(
     cells: np.ndarray,
     values: np.ndarray,
     totals: np.ndarray,
+    skews: np.ndarray,
     most_levels: int,
     out: np.ndarray,
 ) -> None:
     """Rough score tests of what each column adds within the given cells: by its levels, its trend and its gaps.
 
-    `values` holds each row's residual and its variance, for one outcome after another, and `totals` their sums per cell.
-    The freedoms are per outcome.
+    `values` holds each row's residual and its variance, for one outcome after another, and `totals` their sums per
+    cell. `skews` has one value per outcome, and the freedoms are per outcome too.
     """
     sums = np.empty((most_levels + 1, len(totals), values.shape[1]))
     for index in range(len(columns)):
@@ -122,20 +126,21 @@ def score_columns(
                 variance = totals[cell, at + 1] - gap_variance
                 if variance < 1e-9:
                     continue
-                rate, middle = (totals[cell, at] - gap_residual) / variance, 0.0
+                rate, middle, skew = (totals[cell, at] - gap_residual) / variance, 0.0, skews[at // 2]
                 for level in range(n_levels):
                     middle += level * sums[level, cell, at + 1] / variance
-                slope = spread = 0.0
+                slope = spread = lopsided = 0.0
                 occupied = 0
                 for level in range(n_levels):
                     weight = sums[level, cell, at + 1]
                     residual = sums[level, cell, at] - rate * weight
-                    scores[CELLS] += _damped(residual, weight)
+                    scores[CELLS] += _damped(residual, weight, skew)
                     slope += (level - middle) * residual
                     spread += (level - middle) ** 2 * weight
+                    lopsided += (level - middle) ** 3 * weight
                     occupied += weight > 1e-9
-                scores[TREND] += _damped(slope, spread)
-                scores[GAPS] += _damped(gap_residual, gap_variance * variance / totals[cell, at + 1])
+                scores[TREND] += _damped(slope, spread, skew * lopsided / (spread + 1e-9))
+                scores[GAPS] += _damped(gap_residual, gap_variance * variance / totals[cell, at + 1], skew)
                 if at == 0 and occupied > 1:
                     scores[CELLS_FREEDOM] += occupied - 1
                     scores[TREND_FREEDOM] += 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from ..execution import map_tiles, spans
+from ..execution import current_settings, map_tiles, spans
 from ..kernels.codes import Codes
 from ..kernels.scan import SPARE_CELLS, Survivors, Workspace, screen_groups
 from ..kernels.vectors import BITS, LANES, aligned_zeros
@@ -49,6 +49,15 @@ def scan_steps(n_columns: int, order: int, n_rows: int, levels: float, n_classes
     per_strip = 2.5 * n_rows + 120 * cells * n_classes
     per_group = per_strip * (levels - 1) / BITS + 0.8 * cells * levels * (n_classes + 1)
     return anchors * (4 * n_rows + per_strip / 2) + groups * per_group
+
+
+def refuse_endless(n_groups: int, order: int, advice: str) -> None:
+    limit = min(current_settings().max_groups, 2**62)
+    if n_groups > limit:
+        raise ValueError(
+            f"There are {n_groups:.1e} groups of {order} columns, and the limit is {limit:.1e}. {advice} "
+            "config_context(max_groups=...) raises the limit."
+        )
 
 
 def _combinations(n: int, k: int, start: int, stop: int) -> np.ndarray:

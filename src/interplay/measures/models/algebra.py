@@ -13,7 +13,7 @@ def unit_scaled(basis: np.ndarray) -> np.ndarray:
 
 
 def orthonormal(basis: np.ndarray) -> np.ndarray:
-    """Uncorrelated functions with a mean square of 1. Directions in which `basis` is far below that size are dropped."""
+    """Uncorrelated functions with a mean square of 1. Directions far smaller than that are dropped."""
     sizes, directions = np.linalg.eigh(basis @ basis.T / basis.shape[1])
     return (directions[:, sizes > 1e-9] / np.sqrt(sizes[sizes > 1e-9])).T @ basis
 

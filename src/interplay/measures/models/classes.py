@@ -75,7 +75,7 @@ class ClassModel(Model):
     def _maximise(
         self, basis: np.ndarray, offset: np.ndarray, start: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, float]:
-        """Newton's method, with the last class as reference. Return coefficients, probabilities and penalised deviance."""
+        """Newton's method, with the last class as reference. Return coefficients, probabilities and the loss."""
         k = self.n_outcomes
         ridge = _RIDGE * (np.eye(k) - 1 / (k + 1))  # On centred logits, so that no class is special.
         ridge_curvature = (ridge[:, None, :, None] * np.eye(len(basis))[:, None]).reshape(start.size, -1)

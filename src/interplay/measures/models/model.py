@@ -81,7 +81,7 @@ class Model(ABC):
         return np.ascontiguousarray(self._design.T)
 
     def test(self, term: Term, freedom: float | None = None) -> Evidence:
-        """What a term adds, on the rows where it is present. `freedom` is per outcome, if the caller knows it better."""
+        """What a term adds, on the rows where it is present. `freedom`, per outcome, may lower the count."""
         self._charge(4 * len(self._design) * (self.terms.width(term) if term.form is not Form.CELLS else 4))
         if not self.terms.present(term).any():
             return NO_EVIDENCE

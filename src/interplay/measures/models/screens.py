@@ -31,7 +31,7 @@ def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.nd
     residuals, variances = model.residuals
     cells = np.zeros(model.n_rows, np.int32) if cells is None else cells
     values = np.stack([residuals.T, variances.T], axis=2).reshape(model.n_rows, -1) * (cells != MISSING)[:, None]
-    cells = np.maximum(cells, 0)
+    cells, skews = np.maximum(cells, 0), np.sum(residuals**3, axis=1) / np.sum(variances, axis=1)
     totals = np.column_stack([np.bincount(cells, column) for column in values.T])
     out, most_levels = np.zeros((len(columns), scores.N_SCORES)), int(codes.levels[columns].max(initial=1))
     entries = np.where(codes.slot[columns] >= 0, model.n_rows, codes.stop[columns] - codes.start[columns])
@@ -39,7 +39,7 @@ def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.nd
     model.meter.steps += steps + 2e5
     run_tiles(
         lambda span: scores.score_columns(
-            codes, columns[slice(*span)], cells, values, totals, most_levels, out[slice(*span)]
+            codes, columns[slice(*span)], cells, values, totals, skews, most_levels, out[slice(*span)]
         ),
         spans(len(columns), len(columns) * _STEPS_PER_TILE / (steps + 1)),
         "Screening columns",

@@ -26,7 +26,7 @@ def empty_model(table: Table, target: Target) -> Model:
 
 
 def resolutions(n_rows: int, order: int) -> list[int]:
-    """The numbers of bins at which numeric columns are seen in groups of this order. No one number fits all patterns."""
+    """The numbers of bins for numeric columns in groups of this order. No one number fits all patterns."""
     if order == 1:
         return [min(max(n_rows // 25, 3), 8)]
     return [bins for bins in (2, 3, 4, 6, 8) if bins == 2 or n_rows >= (8 if bins < 6 else 12) * bins**order][

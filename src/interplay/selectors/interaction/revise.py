@@ -95,7 +95,7 @@ def _rows_suffice(choice: Choice) -> bool:
 
 
 def further_relevant(choice: Choice, copies: Copies, hints: Hints) -> tuple[np.ndarray, np.ndarray]:
-    """The columns to keep besides the chosen ones, and all that are relevant beyond doubt. `hints` are for each alone."""
+    """The columns to keep besides the chosen, and all that are surely relevant. `hints` are for each alone."""
     alpha, columns = choice.alpha, choice.search.columns
     log_p, is_discovered = _discoveries(hints, _FALSE_DISCOVERIES * alpha.alpha)
     certain = columns[log_p + alpha.for_order(1) <= alpha.log]

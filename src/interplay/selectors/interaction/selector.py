@@ -1,5 +1,6 @@
 """Keep the columns that matter, alone or only together, and fold their copies."""
 
+import math
 import warnings
 from numbers import Integral, Real
 from typing import Any, Self
@@ -11,6 +12,7 @@ from sklearn.utils import check_scalar
 from ...execution import using_threads
 from ...measures.groups import MAX_ORDER
 from ...measures.models.testing import adjusted_for, empty_model
+from ...measures.scan import refuse_endless
 from ...table import Table, Target
 from ..base import Selector, seeded
 from ..selection import KEPT_FOR_COUNT, Selection
@@ -117,6 +119,9 @@ class InteractionSelector(Selector):
         columns = np.setdiff1d(table.usable, covariates)
         search = Search(table, target, columns, EFFORTS[self.effort], shortlist, seeded(self.random_state))
         alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
+        if self.effort == "exhaustive":
+            n_scanned = len(columns if shortlist is None else shortlist)
+            refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
         choice, copies = Choice(adjusted_for(empty_model(table, target), covariates), search, alpha), Copies(search)
 
         alone = choice.screen_alone(choice.base)
