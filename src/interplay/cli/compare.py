@@ -72,7 +72,7 @@ def _by_method(scores: pd.DataFrame, estimate: Callable[[float, float], Any]) ->
             **{row.model: estimate(row.score, row.spread) for row in rows.itertuples()},
             **rows.iloc[0][["columns", "stability", "seconds"]],
         }
-        for method, rows in scores.groupby("method", sort=False)
+        for method, rows in scores.round({"stability": 3}).groupby("method", sort=False)
     ]
 
 
