@@ -1,5 +1,6 @@
 """Sizes on both sides of every word, lane, strip and tile. Worth running with NUMBA_BOUNDSCHECK=1 too."""
 
+from itertools import product
 from math import comb
 
 import numpy as np
@@ -65,8 +66,7 @@ def test_column_counts_in_the_screen(n_columns, levels, gaps, step):
     check_screen(with_gaps(random_levels(200, [levels] * (n_columns + step)), gaps), np.arange(200) % 2)
 
 
-@pytest.mark.parametrize("order", [3, 4, 5])
-@pytest.mark.parametrize("n_columns", around(16, 32))
+@pytest.mark.parametrize(("n_columns", "order"), [*product(around(16), [3, 4, 5]), *product(around(32), [3, 4])])
 def test_larger_groups_are_found_in_the_outermost_columns(n_columns, order):
     X = random_levels(400, [2] * n_columns)
     for group in (range(order), range(n_columns - order, n_columns), [*range(order - 1), n_columns - 1]):

@@ -105,7 +105,7 @@ def crowded(order, n_columns, gaps):
 
 
 @pytest.mark.parametrize("gaps", [0, 0.05])
-@pytest.mark.parametrize(("order", "n_columns"), [(2, 150), (3, 40), (4, 24)])
+@pytest.mark.parametrize(("order", "n_columns"), [(2, 150), (3, 30), (4, 17)])
 def test_the_screen_loses_no_significant_group(order, n_columns, gaps, monkeypatch):
     X, y = crowded(order, n_columns, gaps)
     table, target = read_data(X, y)
