@@ -1,6 +1,5 @@
 """`interplay select`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,6 @@ import pandas as pd
 from ..files import write_frame, write_selection
 from ..methods import method_label
 from ..report.wording import counted
-from ..selectors.summary import summarise
 from .document import print_document
 from .genotypes import with_loci, write_name_list
 from .interactions import named_groups
@@ -60,8 +58,7 @@ def run(
 
 def _findings(selector: Any, job: Job) -> dict[str, Any]:
     """All that the method found out, under the file's own names."""
-    reading = replace(selector._reading, names=pd.Index(job.dataset.names))
-    ranking = summarise(reading, selector._selection, selector.ranking_).sort_values("rank").reset_index()
+    ranking = selector.summary(job.dataset.names).sort_values("rank").reset_index()
     findings = {"ranking": with_loci(ranking.rename_axis(columns=None), "feature", job.dataset)}
     if hasattr(selector, "interactions_"):
         findings["interactions"] = named_groups(selector.interactions_, job)

@@ -136,11 +136,14 @@ class Scan:
         low, high = planes.shelf_panels[list(tile[2:])] * LANES
         room = int(np.maximum(high - np.maximum(first_lanes, low), 0).sum())
         found = Survivors(
-            *np.empty((2, room), np.int32),
-            *np.empty((3, room), np.float32),
-            np.full(self.top, -np.inf, np.float32),
-            float(chdtri(1, self.significance)),
-            self.by_synergy,
+            anchors=np.empty(room, np.int32),
+            lanes=np.empty(room, np.int32),
+            scores=np.empty(room, np.float32),
+            bounds=np.empty(room, np.float32),
+            freedom=np.empty(room, np.float32),
+            best=np.full(self.top, -np.inf, np.float32),
+            critical=float(chdtri(1, self.significance)),
+            by_synergy=self.by_synergy,
         )
         n = screen_groups(
             self.codes, planes, self._lane_levels, self.classes, anchors, first_lanes, tile[2:], starts, work, found

@@ -76,7 +76,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _set_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's `locals()` untouched, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
+        self.__dict__.update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
 
     def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
         return read_data(X, y, self.categorical_features, self.task)
@@ -120,7 +120,7 @@ class Selector(SelectorMixin, BaseEstimator):
         frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True, pass_through=True)
         if isinstance(frame, pd.DataFrame | nw.DataFrame):
             self._check_columns(names := pd.Index(frame.columns).to_flat_index())
-            kept = X.iloc[:, columns] if frame is X else frame[:, columns.tolist()].to_native()
+            kept = frame.iloc[:, columns] if isinstance(frame, pd.DataFrame) else frame[:, columns.tolist()].to_native()
             if names.equals(self._reading.names):
                 return kept
             # Fitted without names: scikit-learn expects the ones that it makes up.
@@ -141,13 +141,14 @@ class Selector(SelectorMixin, BaseEstimator):
         if len(names) != len(fitted) or not fitted.equals(pd.RangeIndex(len(fitted))) or set(names) == set(fitted):
             raise ValueError("The table's columns differ from those that were passed to fit.")
 
-    def summary(self) -> pd.DataFrame:
+    def summary(self, names: Sequence[Hashable] | None = None) -> pd.DataFrame:
         """A row per column: whether it was kept and why, its scores, and how it was read.
 
-        The corner of the frame, and its `attrs`, say how the target was read and how many rows had none.
+        The corner of the frame, and its `attrs`, say how the target was read and how many rows had none. `names`
+        replace those of all the columns, as for a sparse matrix, which has none.
         """
         check_is_fitted(self, "support_")
-        return summarise(self._reading, self._selection, self.ranking_)
+        return summarise(self._reading.renamed(names), self._selection, self.ranking_)
 
     def report(
         self,

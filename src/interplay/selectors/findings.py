@@ -26,12 +26,10 @@ def collect_findings(
     evidence: Evidence,
     names: Sequence[Hashable] | None,
 ) -> Findings:
-    if names is not None and len(names) != len(reading.names):
-        raise ValueError(f"Expected a name for each of {len(reading.names):,} columns; got {len(names):,}.")
-    if names is None:  # A bare position would read as a count in a sentence, so it gets scikit-learn's name.
-        is_unnamed = reading.names.equals(pd.RangeIndex(len(reading.names)))
-        names = [f"x{name}" for name in reading.names] if is_unnamed else reading.names
-    shown_names = pd.Index([str(name) for name in names], dtype=object)
+    given = reading.renamed(names).names
+    # A bare position would read as a count in a sentence, so it gets scikit-learn's name.
+    prefix = "x" if given.equals(pd.RangeIndex(len(given))) else ""
+    shown_names = pd.Index([f"{prefix}{name}" for name in given], dtype=object)
     confirmed = _confirmed_links(selection.interactions, reading.names)
     links = [*(confirmed or []), *_measured_links(evidence, selection.kept, with_synergy=confirmed is None)]
     return Findings(

@@ -1,6 +1,7 @@
 """A fitted selector's account of itself, which holds none of the training data."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,11 @@ class Reading:
         described = "no target" if target is None else f"{target.name}: {target.describe()}"
         n_left_out = 0 if target is None else target.n_left_out
         return cls(table.names, table.describe_types(), table.codes.gaps, table.n_rows, n_left_out, described)
+
+    def renamed(self, names: Sequence[Hashable] | None) -> "Reading":
+        if names is not None and len(names) != len(self.names):
+            raise ValueError(f"Expected a name for each of {len(self.names):,} columns; got {len(names):,}.")
+        return self if names is None else replace(self, names=pd.Index(names))
 
 
 def summarise(reading: Reading, selection: Selection, ranking: np.ndarray) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from ..execution import map_tiles
 from ..kernels.codes import Codes
 from .binning import MAX_BINS, Rule, bin_dense, bin_sparse, default_bins
 from .cells import Cells
-from .codes import dense_codes, read_levels, take_columns, with_columns
+from .codes import dense_codes, take_columns, with_columns
 from .target import Target
 
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 20, 0.9
@@ -94,21 +94,6 @@ class Table:
         if isinstance(bins, Integral) and 2 <= int(bins) <= MAX_BINS:
             return int(bins)
         raise ValueError(f"bins must be 'auto', 'mdl' or a count from 2 to {MAX_BINS}; got {bins!r}.")
-
-    def labelled_levels(self, column: int, bins: int) -> tuple[np.ndarray, list[str]]:
-        """One column's level numbers, with a label for each level: its value, or the range of values in its bin."""
-        levels = read_levels(self.take(np.array([column])).binned(bins), [0])[0]
-        ranges = pd.Series(self.cells.numbers([column])[0]).groupby(levels).agg(["min", "max"]).loc[0:]
-        source, origin = self.cells.source, int(self.cells.columns[column])
-
-        def show(value: float) -> str:
-            if origin in source.labels:
-                return str(source.labels[origin][int(value)])
-            if origin in source.dates:
-                return str(pd.Timestamp(value, unit="s")).removesuffix(" 00:00:00")
-            return f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:.4g}"
-
-        return levels, [show(low) if low == high else f"{show(low)} to {show(high)}" for low, high in ranges.to_numpy()]
 
 
 def find_positions(names: pd.Index, columns: Iterable[Hashable] | Hashable | None) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Score columns by a rule of neighbours, for the target and for shuffles of it."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -57,7 +59,7 @@ class Margins:
             return np.array([self._space.weighted_differences(self._pick(rows, distances, y)) for y in targets])
 
         tiles = self._space.row_tiles(len(self._scored), passes=1 + len(targets))
-        totals = sum(map_tiles(score_tile, tiles, "Scoring columns"), np.zeros(1))
+        totals = reduce(operator.iadd, map_tiles(score_tile, tiles, "Scoring columns"))
         # A column that is often missing has few pairs and so a noisy score. Its share of the rows evens that out.
         return np.array([_contrast(sums) for sums in totals]) * self._space.share_present
 

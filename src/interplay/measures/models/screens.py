@@ -8,6 +8,7 @@ from ...execution import map_tiles, run_tiles, spans
 from ...kernels import residuals as scores
 from ...kernels.codes import MISSING, Codes
 from ..scan import Nominees, best_of
+from ..tails import chi2_log_p
 from .model import Model
 
 _STEPS_PER_TILE = 1 << 22
@@ -19,6 +20,12 @@ class Hints(NamedTuple):
 
     statistics: np.ndarray
     freedom: np.ndarray
+
+    @property
+    def log_p(self) -> np.ndarray:
+        """For each column's values, by the better of its levels and its trend."""
+        n_forms = 1 + (self.freedom[0] > self.freedom[1])
+        return np.minimum(chi2_log_p(self.statistics[:2], self.freedom[:2]).min(axis=0) + np.log(n_forms), 0)
 
     @property
     def surprise(self) -> np.ndarray:
@@ -47,7 +54,9 @@ def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.nd
     out[model.terms.table.is_text[columns], scores.TREND] = 0
     statistics = out[:, [scores.CELLS, scores.TREND, scores.GAPS]].T * (model.n_outcomes / len(residuals))
     freedom = np.maximum(out[:, [scores.CELLS_FREEDOM, scores.TREND_FREEDOM, scores.TREND_FREEDOM]].T, 1)
-    return Hints(statistics, freedom * model.n_outcomes)
+    # A score statistic cannot pass the number of rows. The likelihood ratio that it stands for can.
+    explained = np.minimum(statistics / (model.n_rows * model.n_outcomes), 0.999)
+    return Hints(-max(model.n_rows - 2.5, 0) * model.n_outcomes * np.log1p(-explained), freedom * model.n_outcomes)
 
 
 def product_steps(model: Model, n_columns: int) -> float:

@@ -72,6 +72,14 @@ def refined(model: Model, columns: tuple[int, ...]) -> Model:
     return model
 
 
+def with_joint_cells(model: Model, columns: list[int]) -> Model:
+    """Let a few categorical columns explain the target in any way at all, found or not."""
+    table = model.terms.table
+    n_cells = math.prod(table.codes.levels[columns].tolist())
+    is_affordable = len(columns) > 1 and 0 < n_cells * model.n_outcomes <= model.n_rows / 20
+    return model.plus([Term(tuple(columns), Form.CELLS)]) if is_affordable else model
+
+
 def main_effects(model: Model, column: int) -> list[Term]:
     """Terms flexible enough to absorb whatever a column does alone."""
     if not model.terms.table.is_numeric[column]:

@@ -9,6 +9,7 @@ from ...measures.models.testing import interaction_evidence
 from ...measures.tree import Tree
 from ..selection import COPY, Selection
 from .choose import Choice, Confirmed
+from .copies import Copies
 
 NO_EVIDENCE = "no evidence"
 EXPLAINED = "explained by the others"
@@ -40,7 +41,7 @@ def describe_interactions(choice: Choice, interactions: list[Confirmed]) -> pd.D
     return interaction_frame(features, effects[0], effects[1], log_p, log_factors)
 
 
-def give_verdicts(selection: Selection, choice: Choice, interactions: list[Confirmed]) -> None:
+def _keep_confirmed(selection: Selection, choice: Choice, interactions: list[Confirmed]) -> None:
     """A group is named as such if it is an interaction, or if a member has no other reason to be kept."""
     singles = [entry.term for entry in choice.confirmed if len(entry.term.columns) == 1]
     selection.keep([term.columns[0] for term in singles if term.form is Form.GAPS], FOR_GAPS)
@@ -51,9 +52,35 @@ def give_verdicts(selection: Selection, choice: Choice, interactions: list[Confi
             selection.keep(list(entry.term.columns), WITH_PARTNERS)
 
 
-def name_copies(selection: Selection, representatives: np.ndarray) -> None:
-    selection.representatives = representatives
-    selection.verdicts[(representatives >= 0) & ~selection.kept] = COPY
+def _adjusted_p_values(choice: Choice, log_p: np.ndarray) -> np.ndarray:
+    """The better of a column's evidence alone and that on which it entered."""
+    adjusted = log_p + choice.alpha.for_order(1)
+    for entry in choice.confirmed:
+        members = list(entry.term.columns)
+        adjusted[members] = np.minimum(adjusted[members], entry.log_p + entry.log_factor)
+    return np.exp(np.minimum(adjusted, 0))
+
+
+def explain(
+    choice: Choice,
+    copies: Copies,
+    importances: np.ndarray,
+    log_p: np.ndarray,
+    uncovered: np.ndarray,
+    interactions: list[Confirmed],
+) -> Selection:
+    """Keep the chosen and the `uncovered` columns, and give every column its verdict."""
+    columns = choice.search.columns
+    selection = Selection.of(choice.search.table, columns, importances[columns], NO_EVIDENCE)
+    selection.representatives = copies.representatives(np.union1d(choice.chosen, uncovered))
+    selection.scores["p_adjusted"] = _adjusted_p_values(choice, log_p)
+    if choice.confirmed:
+        selection.verdicts[selection.scores["p_adjusted"] <= choice.alpha.alpha] = EXPLAINED
+        selection.verdicts[choice.once_chosen] = EXPLAINED
+    selection.verdicts[selection.representatives >= 0] = COPY
+    selection.keep(uncovered, UNCOVERED)
+    _keep_confirmed(selection, choice, interactions)
+    return selection
 
 
 def order_by_groups(selection: Selection, count: int | None) -> list[int]:

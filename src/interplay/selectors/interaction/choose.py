@@ -58,14 +58,12 @@ class Choice:
         size = max(self.model.n_rows / _USUAL_ROWS, 1) * max(len(self.search.columns) / 10_000, 1)
         self._steps_allowed = self.model.meter.steps + _STEPS_PER_STAGE * size * min(max(self.search.effort, 0.3), 100)
 
-    def has_room(self, model: Model) -> bool:
-        """Whether both the rows and this stage's budget allow a model to grow."""
-        is_small = model.n_parameters - self.base.n_parameters < min(_MOST_PARAMETERS, model.n_rows / 2)
-        return is_small and model.meter.steps < self._steps_allowed
-
     def _may_go_on(self) -> bool:
-        self.search.was_cut_short |= not self.has_room(self.model)
-        return self.has_room(self.model)
+        """Whether both the rows and this stage's budget allow the model to grow."""
+        is_small = self.model.n_parameters - self.base.n_parameters < min(_MOST_PARAMETERS, self.model.n_rows / 2)
+        may = is_small and self.model.meter.steps < self._steps_allowed
+        self.search.was_cut_short |= not may
+        return may
 
     def _test(self, candidate: Candidate) -> Confirmed:
         """The best form of a candidate, given the model."""
@@ -92,7 +90,8 @@ class Choice:
 
     def add_best_first(self, candidates: Iterable[Candidate]) -> int:
         """Greedy and lazy: a candidate is tested again only when it leads. Return how many entered."""
-        n_before, queue = len(self.confirmed), []
+        n_before = len(self.confirmed)
+        queue: list[tuple[float, Candidate, int, Confirmed]] = []
         done = {(entry.term.columns, entry.term.form is Form.GAPS) for entry in self.confirmed}
 
         def consider(candidate: Candidate) -> None:
@@ -143,7 +142,8 @@ class Choice:
 
     def add_groups(self, order: int, found: list[Found]) -> None:
         """Test the nominees whose tables come near significance, and a few long shots."""
-        log_factor, nominees = self.alpha.for_order(order), []
+        log_factor = self.alpha.for_order(order)
+        nominees: list[tuple[float, tuple[int, ...]]] = []
         needed = self.alpha.log - log_factor
         for look in found:
             log_p = look.log_p

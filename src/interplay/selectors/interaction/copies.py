@@ -9,7 +9,7 @@ from ...table.codes import take_columns
 from .search import Search
 
 _BINS = 4
-_ALIKE = 0.5  # symmetric uncertainty: a correlation of about 0.93, or yes-or-no columns that agree in 89% of rows
+ALIKE = 0.5  # symmetric uncertainty: a correlation of about 0.93, or yes-or-no columns that agree in 89% of rows
 _FEWEST_SHARED_ROWS = 20
 
 
@@ -28,7 +28,7 @@ class Copies:
         entropies = self._crosstabs.against(self._crosstabs.levels(int(np.searchsorted(columns, column))))
         similarity = entropies.symmetric_uncertainty
         is_copy = (
-            (similarity >= _ALIKE) & (entropies.rows >= min(_FEWEST_SHARED_ROWS, table.n_rows)) & (columns != column)
+            (similarity >= ALIKE) & (entropies.rows >= min(_FEWEST_SHARED_ROWS, table.n_rows)) & (columns != column)
         )
         return dict(zip(columns[is_copy].tolist(), similarity[is_copy].tolist(), strict=True))
 

@@ -137,7 +137,7 @@ class Search:
         if len(pool) < order or n_classes < 2:
             return []
         n_groups, spare = math.comb(len(pool), order), self.effort * _GROUP_STEPS * (_SCREENED_SHARE if note else 1)
-        found = []
+        found: list[Found] = []
         for bins in resolutions(model.n_rows, order)[: None if self.table.is_numeric[pool].any() else 1]:
             if found and (spare := spare - self._steps(pool, len(pool), order, bins, n_classes)) < 0:
                 break

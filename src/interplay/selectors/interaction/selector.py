@@ -3,30 +3,50 @@
 import math
 import warnings
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import check_scalar
 
-from ...execution import using_threads
 from ...measures.groups import MAX_ORDER
+from ...measures.models.screens import Hints
 from ...measures.models.testing import adjusted_for, empty_model
 from ...measures.scan import refuse_endless
 from ...table import Table, Target
 from ..base import Selector, seeded
 from ..selection import KEPT_FOR_COUNT, Selection
+from ..stages import fit_stage
 from . import account
 from .alpha import Alpha
 from .choose import Choice
 from .copies import Copies
 from .credit import Credit
-from .revise import drop_needless, further_relevant
+from .prune import drop_needless
+from .relevant import further_relevant
 from .search import EFFORTS, Search
 
 
 class NothingSelectedWarning(UserWarning):
     """No column or group was significant."""
+
+
+def _grow(choice: Choice, copies: Copies, alone: Hints) -> np.ndarray:
+    """Confirm single columns, then groups of each order in turn. Return every column's importance."""
+    search, alpha = choice.search, choice.alpha
+    credit = Credit(search.table.n_columns, search.columns, alone)
+    search.record(1, len(search.columns), "")
+    choice.open_stage()
+    choice.add_columns(alone)
+    for order in range(2, alpha.max_order + 1):
+        known = np.flatnonzero(copies.representatives(choice.chosen) >= 0)
+        found = search.scan(order, choice.model, known, credit.totals, alpha.log - alpha.for_order(order))
+        for look in found:
+            credit.add_found(look)
+        choice.open_stage()
+        choice.add_groups(order, found)
+        choice.extend()
+    credit.add_confirmed(choice.confirmed)
+    return credit.totals()
 
 
 class InteractionSelector(Selector):
@@ -104,50 +124,31 @@ class InteractionSelector(Selector):
             if getattr(self, name) not in allowed:
                 raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position."""
-        self._check_parameters()
-        with using_threads(self.n_jobs):
-            table, target = self._read(X, y)
-            shortlist = None if self.screen is None else clone(self.screen).fit(X, y).get_support(indices=True)
-            return self._record(table, target, self._select(table, target, shortlist))
-
-    def _select(self, table: Table, target: Target, shortlist: np.ndarray | None = None) -> Selection:
-        count, covariates = self._count(table), table.positions(self.covariates)
-        if count is not None and count < len(covariates):
-            raise ValueError(f"n_features_to_select must leave room for the {len(covariates)} covariates.")
-        columns = np.setdiff1d(table.usable, covariates)
-        search = Search(table, target, columns, EFFORTS[self.effort], shortlist, seeded(self.random_state))
-        alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
+    def _prepare(self, table: Table, target: Target, covariates: np.ndarray) -> Choice:
+        columns, rng = np.setdiff1d(table.usable, covariates), seeded(self.random_state)
+        shortlist = None if self.screen is None else np.flatnonzero(fit_stage(self.screen, table, target, rng).kept)
         if self.effort == "exhaustive":
             n_scanned = len(columns if shortlist is None else shortlist)
             refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
-        choice, copies = Choice(adjusted_for(empty_model(table, target), covariates), search, alpha), Copies(search)
+        search = Search(table, target, columns, EFFORTS[self.effort], shortlist, rng)
+        alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
+        return Choice(adjusted_for(empty_model(table, target), covariates), search, alpha)
 
-        alone = choice.screen_alone(choice.base)
-        credit = Credit(table.n_columns, columns, alone)
-        search.record(1, len(columns), "")
-        choice.open_stage()
-        choice.add_columns(alone)
-        for order in range(2, alpha.max_order + 1):
-            known = np.flatnonzero(copies.representatives(choice.chosen) >= 0)
-            found = search.scan(order, choice.model, known, credit.totals, alpha.log - alpha.for_order(order))
-            for look in found:
-                credit.add_found(look)
-            choice.open_stage()
-            choice.add_groups(order, found)
-            choice.extend()
-        credit.add_confirmed(choice.confirmed)
-        importances = credit.totals()
+    def _select(self, table: Table, target: Target) -> Selection:
+        self._check_parameters()
+        count, covariates = self._count(table), table.positions(self.covariates)
+        if count is not None and count < len(covariates):
+            raise ValueError(f"n_features_to_select must leave room for the {len(covariates)} covariates.")
+        choice = self._prepare(table, target, covariates)
+        copies, alone = Copies(choice.search), choice.screen_alone(choice.base)
+        importances = _grow(choice, copies, alone)
         drop_needless(choice, copies, importances)
-        uncovered, relevant = further_relevant(choice, copies, alone)
+        log_p = np.zeros(table.n_columns)
+        log_p[choice.search.columns] = alone.log_p
+        uncovered = further_relevant(choice, copies, log_p)
         interactions = account.confirm_interactions(choice)
 
-        selection = Selection.of(table, columns, importances[columns], account.NO_EVIDENCE)
-        selection.verdicts[np.union1d(relevant, choice.once_chosen)] = account.EXPLAINED
-        selection.keep(uncovered, account.UNCOVERED)
-        account.give_verdicts(selection, choice, interactions)
-        account.name_copies(selection, copies.representatives(np.flatnonzero(selection.kept)))
+        selection = account.explain(choice, copies, importances, log_p, uncovered, interactions)
         by_groups = account.order_by_groups(selection, count and count - len(covariates))
         selection.order = np.array([*covariates, *by_groups], np.intp)
         if self.keep == "relevant":
@@ -156,7 +157,7 @@ class InteractionSelector(Selector):
         selection.importances[covariates] = importances.max()
         self._keep_enough(selection, table, found_nothing=not by_groups and count is None)
         self.interactions_ = selection.interactions = account.describe_interactions(choice, interactions)
-        self.search_ = selection.search = search.describe()
+        self.search_ = selection.search = choice.search.describe()
         self.clusters_ = selection.clusters(table.names)
         return selection
 

@@ -1,0 +1,50 @@
+"""Drop the chosen columns that the others make needless."""
+
+import math
+
+import numpy as np
+
+from ...measures.models.terms import Form, Term
+from ...measures.models.testing import least_log_p, with_joint_cells
+from .choose import Choice
+from .copies import Copies
+
+_ADDS_SOMETHING = 0.04  # times alpha: the level at which a column that is known to be relevant must add to the others
+_COPY_MAY_LOSE = 0.1  # of what it and its twin explain together
+
+
+def _swapped(term: Term, column: int, twin: int | None) -> Term:
+    if column not in term.columns or twin is None or term.form is Form.GAPS:
+        return term.without(column)
+    return term._replace(columns=tuple(sorted({*term.without(column).columns, twin})))
+
+
+def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> bool:
+    """Judge a column against the model without it, in which its twin, if it has one, takes its place."""
+    model = choice.model
+    own = [term for term in model.included if column in term.columns]
+    reduced = model.refit(_swapped(term, column, twin) for term in model.included)
+    is_needless = False
+    if twin is not None:
+        neither = model.refit(term.without(column).without(twin) for term in model.included)
+        is_needless = reduced.loss - model.loss <= _COPY_MAY_LOSE * (neither.loss - model.loss)
+    if not is_needless:
+        null = with_joint_cells(reduced, [other for other in choice.chosen.tolist() if other != column])
+        is_needless = least_log_p(null, own) > choice.alpha.log + math.log(_ADDS_SOMETHING)
+    if is_needless:
+        entries = (entry._replace(term=_swapped(entry.term, column, twin)) for entry in choice.confirmed)
+        choice.model, choice.confirmed = reduced, [entry for entry in entries if entry.term.columns]
+    return is_needless
+
+
+def drop_needless(choice: Choice, copies: Copies, credit: np.ndarray) -> None:
+    """The weakest go first, and of equals the last. A lone survivor has already passed a harder test."""
+    chosen, is_numeric = choice.chosen, choice.search.table.is_numeric
+    for column in chosen[np.lexsort((-chosen, credit[chosen].round(6)))].tolist():
+        if len(choice.confirmed) < 2:
+            return
+        likeness = copies.likeness(column)
+        twins = [
+            other for other in choice.chosen.tolist() if other in likeness and is_numeric[other] == is_numeric[column]
+        ]
+        _drop_if_needless(choice, column, max(twins, key=likeness.__getitem__, default=None))
