@@ -8,7 +8,6 @@ FOLDER holds data sets whose files name their target. It needs `java`, and `Rscr
 import argparse
 import math
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from programs import DEBIAN_WEKA_JAR, run, run_r
 
 from interplay import CFS, CMIM, FOCUS, JMI, MRMR
 from interplay.files import load_dataset
@@ -27,12 +27,11 @@ from interplay.table.codes import read_levels
 
 N_PICKS = 20
 MOST_COLUMNS_FOR_EXHAUSTIVE_SEARCH = 16
-PRAZNIK = """
-table <- read.csv(commandArgs(TRUE)[1], header = FALSE, colClasses = "factor")
-for (method in c(praznik::CMIM, praznik::JMI, praznik::MRMR)) {
-  found <- method(table[-ncol(table)], table[[ncol(table)]], as.integer(commandArgs(TRUE)[2]), threads = 1)
+PRAZNIK = f"""
+for (method in c(praznik::CMIM, praznik::JMI, praznik::MRMR)) {{
+  found <- method(X, y, min({N_PICKS}, ncol(X)), threads = 1)
   cat(found$selection - 1, ";", format(found$score, digits = 17), "\\n")
-}
+}}
 """
 
 Check = tuple[str, bool, str]  # what, whether it agrees, and how
@@ -47,9 +46,9 @@ def similarity_as_in_weka(given: Given, true_similarity: Any = Given.similarity)
 class Comparison:
     """One data set, written out for the other programs."""
 
-    def __init__(self, path: Path, scratch: Path, weka_jar: str) -> None:
+    def __init__(self, path: Path, scratch: Path, weka_jar: Path) -> None:
         dataset = load_dataset(path)
-        self.X, self.y, self.scratch, self.weka_jar = dataset.features, dataset.target, scratch, weka_jar
+        self.X, self.y, self.weka_jar = dataset.features, dataset.target, weka_jar
         self.table, self.target = read_data(self.X, self.y)
         self.columns = np.arange(self.table.n_columns)
         self.arff = scratch / "data.arff"
@@ -101,11 +100,9 @@ class Comparison:
     def greedy(self) -> Iterator[Check]:
         """On the same bins. praznik may pick an exact copy, so it gets none."""
         levels = pd.DataFrame([pd.factorize(column)[0] for column in self._levels("auto")[self.table.usable]])
-        X, file = levels.drop_duplicates().to_numpy().T, self.scratch / "levels.csv"
-        np.savetxt(file, np.column_stack([X, self.target.classes]), "%d", ",")
-        (script := self.scratch / "picks.R").write_text(PRAZNIK)
+        X = levels.drop_duplicates().to_numpy().T
         count = min(N_PICKS, X.shape[1])
-        lines = run("Rscript", str(script), str(file), str(count)).splitlines()
+        lines = run_r(PRAZNIK, X, self.target.classes).splitlines()
         for method, line in zip((CMIM, JMI, MRMR), lines, strict=True):
             picks, nats = (np.array(part.split(), float) for part in line.split(";"))
             ours = method(count, categorical_features="all").fit(X, self.target.classes)
@@ -116,14 +113,10 @@ class Comparison:
             yield method.__name__, errors.max() < 1e-9, f"{outcome}; scores within {errors.max():.0e}"
 
 
-def run(*command: str) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--weka", default="/usr/share/java/weka.jar", help="default: where Debian's package puts it")
+    parser.add_argument("--weka", type=Path, default=DEBIAN_WEKA_JAR, help="default: where Debian's package puts it")
     parser.add_argument("--data", nargs="+", help="only these data sets")
     arguments = parser.parse_args()
     n_failed = 0

@@ -6,7 +6,6 @@ Needs Java with Debian's `weka`, and `pip install fast-select`. Exits with 1 if 
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import fast_select
 import numpy as np
+from programs import DEBIAN_WEKA_JAR, run_java
 
 from interplay import SURF, MultiSURF, ReliefF, TuRF
 
@@ -52,10 +52,9 @@ def weka_scores(jar: Path, X: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
     ]
     header = ["@relation sample", *(f"@attribute c{j} {kind}" for j, kind in enumerate(kinds)), "@data"]
     with tempfile.TemporaryDirectory() as folder:
-        driver, table = Path(folder, "Scores.java"), Path(folder, "sample.arff")
-        driver.write_text(WEKA_DRIVER)
+        table = Path(folder, "sample.arff")
         np.savetxt(table, columns.T, "%.17g", ",", header="\n".join(header), comments="")
-        output = subprocess.check_output(["java", "-cp", jar, driver, table, str(k)], text=True)
+        output = run_java(jar, WEKA_DRIVER, table, str(k))
     return np.array(output.split(), float)
 
 
@@ -95,7 +94,7 @@ def against_fast_select() -> Iterator[Comparison]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--weka", type=Path, default=Path("/usr/share/java/weka.jar"), help="where weka.jar is")
+    parser.add_argument("--weka", type=Path, default=DEBIAN_WEKA_JAR, help="where weka.jar is")
     agreements = []
     for program, comparisons in (
         ("Weka", against_weka(parser.parse_args().weka)),
