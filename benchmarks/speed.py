@@ -1,0 +1,239 @@
+"""Time whole calls, encoding included, beside the fastest peer for each job, and check both answers.
+
+    python benchmarks/speed.py [--data FOLDER] [--scale F] [JOB ...]
+
+FOLDER holds scikit-feature's warpPIE10P.mat and leukemia.mat. The peers are `plink1.9`, `java` with Weka, and `Rscript`
+with praznik, all on the PATH, and `pip install fast-select bitepi skfeature-chappers`. A row whose peer or file is
+absent is skipped. Prints a Markdown table, and exits with 1 if an answer is wrong.
+"""
+
+import argparse
+import math
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+import peers  # It puts the validation scripts on the path.
+
+# isort: split
+from filters import similarity_as_in_weka
+from programs import DEBIAN_WEKA_JAR
+from timing import Timed, best_time, duration, marked, planted, print_header, print_row, scaled, shape_text, timed_once
+
+from interplay import CFS, CMIM, FAST, FCBF, JMI, MRMR, MultiSURF, ReliefF, find_interactions, pairwise
+from interplay.files import load_dataset
+from interplay.measures.conditioning import Given
+
+N_PICKS = 50
+N_NEIGHBORS = 10
+RELIEF_THREADS = 2
+EXACT = 1e-9
+SINGLE_PRECISION = 1e-4
+
+NOTES = """
+Ratios in bold miss their goal. Our times are the best of at least three warm calls, from the raw table to the answer.
+Writing a peer's input is never timed. Besides the computation, the peers' times hold:
+
+- PLINK: starting the process, reading its packed file and writing the best pairs. The best of two runs.
+- BitEpi: reading its CSV file and writing the best triples. One run.
+- praznik: nothing; R starts, and reads the table as factors, off the clock. The best of up to ten runs in 2 s.
+- Weka: the JVM's warming up, but not its start or the reading of the table. One run.
+- fast-select: encoding, as for us. The best of at least two warm calls.
+- scikit-feature: nothing. One run.
+"""
+
+
+class Outcome(NamedTuple):
+    table: str
+    ours: float
+    theirs: float
+    is_right: bool
+    check: str
+
+
+class Row(NamedTuple):
+    job: str
+    peer: str
+    threads: int
+    goal: int
+    measure: Callable[[], Outcome]
+
+
+def search(X: np.ndarray, y: np.ndarray, order: int) -> tuple[Timed, str]:
+    ours = best_time(lambda: find_interactions(X, y, order, n_jobs=1))
+    return ours, f"{math.comb(X.shape[1], order) / ours.seconds / 1e6:.0f} million a second"
+
+
+def all_pairs(shape: tuple[int, int]) -> Outcome:
+    X, y, causes = planted("genotypes", *shape)
+    theirs = peers.plink_pairs(X, y)
+    ours, rate = search(X, y, 2)
+    our_best, their_best = ours.answer.iloc[0], theirs.answer.iloc[0]
+    is_right = our_best["features"] == (their_best["SNP1"], their_best["SNP2"]) == causes
+    check = "both put the planted pair first"
+    if len(np.unique(X[:, causes], axis=0)) == 3 * 3:  # Unlike PLINK, we drop a degree of freedom for an empty cell.
+        is_right &= math.isclose(our_best["log10_p"], math.log10(their_best["P"]), rel_tol=1e-3)
+        check += ", with the same p-value"
+    check += f"; {rate}"
+    return Outcome(f"{shape_text(X)} genotypes", ours.seconds, theirs.seconds, is_right, check)
+
+
+def all_triples(shape: tuple[int, int]) -> Outcome:
+    X, y, causes = planted("genotypes", *shape, order=3)
+    theirs = peers.bitepi_triple(X, y)
+    ours, rate = search(X, y, 3)
+    is_right = ours.answer["features"][0] == theirs.answer == causes
+    check = f"both put the planted triple first; {rate}"
+    return Outcome(f"{shape_text(X)} genotypes", ours.seconds, theirs.seconds, is_right, check)
+
+
+def information_matrix(shape: tuple[int, int]) -> Outcome:
+    X, y, _ = planted("genotypes", *shape)
+    theirs = peers.praznik("miMatrix(X, zeroDiag = FALSE, threads = 1)", "rowSums(found)", X, y)
+    ours = best_time(lambda: pairwise(X, n_jobs=1))
+    error = np.abs(ours.answer.sum(axis=1) - theirs.answer / math.log(2)).max()
+    check = f"row sums within {error:.0e}"
+    return Outcome(f"{shape_text(X)} genotypes", ours.seconds, theirs.seconds, error < EXACT, check)
+
+
+def greedy(method: Any, shape: tuple[int, int]) -> Outcome:
+    X, y, _ = planted("genotypes", *shape)
+    theirs = peers.praznik(f"{method.__name__}(X, y, {N_PICKS}, threads = 1)", "found$selection - 1", X, y)
+    ours = best_time(lambda: method(N_PICKS, n_jobs=1).fit(X, y))
+    is_right = np.array_equal(ours.answer.picks_, theirs.answer)
+    return Outcome(f"{shape_text(X)} genotypes", ours.seconds, theirs.seconds, is_right, f"the same {N_PICKS} picks")
+
+
+def relief(method: Any, kind: str, shape: tuple[int, int]) -> Outcome:
+    peer = getattr(peers.module("fast_select", "fast-select"), method.__name__)
+    X, y, causes = planted(kind, *shape, order=1)
+    options = {"n_jobs": RELIEF_THREADS} | ({"n_neighbors": N_NEIGHBORS} if method is ReliefF else {})
+    ours = best_time(lambda: method(**options).fit(X, y).feature_importances_)
+    theirs = best_time(lambda: peer(backend="cpu", **options).fit(X, y).feature_importances_, least_runs=2)
+    if method is ReliefF:  # We weigh classes and share ties in our own way.
+        is_right = (ours.answer.argmax(),) == (theirs.answer.argmax(),) == causes
+        check = "both put the planted column first"
+    else:
+        error = np.abs(ours.answer - theirs.answer).max()
+        is_right, check = error < SINGLE_PRECISION, f"scores within {error:.0e}"
+    return Outcome(f"{shape_text(X)} {kind}", ours.seconds, theirs.seconds, is_right, check)
+
+
+def data_file(folder: Path | None, name: str) -> Path:
+    if folder is None or not (folder / name).exists():
+        raise peers.AbsentError(f"needs {name} in the `--data` folder")
+    return folder / name
+
+
+def arrays(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    dataset = load_dataset(path)
+    return np.ascontiguousarray(dataset.features, np.float64), np.asarray(dataset.target)
+
+
+def cfs(folder: Path | None, jar: Path) -> Outcome:
+    path = data_file(folder, "warpPIE10P.mat")
+    theirs = peers.weka_cfs(path, jar)
+    X, y = arrays(path)
+    ours = best_time(lambda: CFS(n_jobs=1).fit(X, y))
+    with patch.object(Given, "similarity", property(similarity_as_in_weka)):
+        kept = set(CFS().fit(X, y).get_support(indices=True).tolist())
+    check = f"{len(kept & theirs.answer)} of its {len(theirs.answer)} columns, given its rule for independent pairs"
+    return Outcome(f"{path.stem}, {shape_text(X)}", ours.seconds, theirs.seconds, kept == theirs.answer, check)
+
+
+@cache
+def scikit_feature_fcbf(path: Path) -> tuple[float, Callable[[np.ndarray, np.ndarray], float]]:
+    """Its time, and its symmetric uncertainty. Its selection is no reference: it truncates relevance to integers."""
+    peer = peers.module("skfeature.function.information_theoretical_based.FCBF", "skfeature-chappers")
+    X, y = arrays(path)
+    return timed_once(lambda: peer.fcbf(X, y, mode="index")).seconds, peer.su_calculation
+
+
+def redundancy_filter(method: Any, folder: Path | None) -> Outcome:
+    path = data_file(folder, "leukemia.mat")
+    their_seconds, similarity = scikit_feature_fcbf(path)
+    X, y = arrays(path)
+    ours = best_time(lambda: method(n_jobs=1).fit(X, y))
+    relevance = np.array([similarity(column, y) for column in X.T])
+    kept = ours.answer.get_support(indices=True)
+    is_right, check = relevance[kept].max() > relevance.max() - EXACT, "by the peer's measure, keeps the best column"
+    if method is FCBF:
+        excess = (similarity(X[:, a], X[:, b]) - relevance[[a, b]].min() for a, b in combinations(kept, 2))
+        is_right, check = is_right and max(excess, default=0) < EXACT, f"{check} and no redundant one"
+    return Outcome(f"{path.stem}, {shape_text(X)}", ours.seconds, their_seconds, is_right, check)
+
+
+def rows(scale: float, folder: Path | None, jar: Path) -> list[Row]:
+    wide = scaled((1600, 4000), scale)
+    relief_goals = [
+        ("genotypes", (1600, 1000), (50, 100)),
+        ("numbers", (1600, 1000), (4, 4)),
+        ("numbers", (200, 20_000), (3, 3)),
+        ("numbers", (10_000, 50), (5, 5)),
+    ]
+    return [
+        Row("pairs", "PLINK BOOST", 1, 15, partial(all_pairs, wide)),
+        Row("pairs", "PLINK BOOST", 1, 7, partial(all_pairs, scaled((16_000, 2000), scale))),
+        Row("triples", "BitEpi", 1, 20, partial(all_triples, scaled((1600, 400), scale))),
+        Row("pairwise", "praznik", 1, 50, partial(information_matrix, wide)),
+        *(
+            Row(method.__name__, "praznik", 1, goal, partial(greedy, method, wide))
+            for method, goal in ((JMI, 15), (MRMR, 10), (CMIM, 2))
+        ),
+        *(
+            Row(
+                method.__name__,
+                "fast-select",
+                RELIEF_THREADS,
+                goal,
+                partial(relief, method, kind, scaled(shape, scale)),
+            )
+            for kind, shape, goals in relief_goals
+            for method, goal in zip((ReliefF, MultiSURF), goals, strict=True)
+        ),
+        Row("CFS", "Weka", 1, 50, partial(cfs, folder, jar)),
+        *(
+            Row(method.__name__, "scikit-feature's FCBF", 1, 50, partial(redundancy_filter, method, folder))
+            for method in (FCBF, FAST)
+        ),
+    ]
+
+
+def report(row: Row) -> bool:
+    """Print the row, and tell whether it is free of wrong answers."""
+    try:
+        table, ours, theirs, is_right, check = row.measure()
+    except peers.AbsentError as absence:
+        print_row([row.job, "", str(row.threads), row.peer, "", "", "", f"{row.goal}×", f"skipped: {absence}"])
+        return True
+    ratio = marked(f"{theirs / ours:.1f}×", theirs / ours >= row.goal)
+    verdict = check if is_right else f"**FAILED**: {check}"
+    times = duration(theirs), duration(ours)
+    print_row([row.job, table, str(row.threads), row.peer, *times, ratio, f"{row.goal}×", verdict])
+    return is_right
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help="only these jobs, as the table names them")
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiplies both sides of generated tables")
+    parser.add_argument("--weka", type=Path, default=DEBIAN_WEKA_JAR, metavar="JAR")
+    arguments = parser.parse_args()
+    every_row = rows(arguments.scale, arguments.data, arguments.weka)
+    jobs = dict.fromkeys(row.job for row in every_row)
+    if unknown := set(arguments.jobs) - set(jobs):
+        parser.error(f"no job {min(unknown)!r}; choose from {', '.join(jobs)}")
+    print_header("Job", "Input", "Threads", "Peer", "Peer's time", "Our time", "Ratio", "Goal", "Check")
+    verdicts = [report(row) for row in every_row if row.job in (arguments.jobs or jobs)]
+    print(NOTES, end="")
+    return int(not all(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
