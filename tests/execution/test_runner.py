@@ -11,7 +11,7 @@ from samples import mixed_table, random_levels
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from interplay import FCBF, config_context, pairwise
-from interplay.execution import in_turn, limited_blas, map_tiles, run_tiles, runner, spans, using_threads
+from interplay.execution import in_turn, map_tiles, run_tiles, runner, serial_blas, spans, using_threads
 from interplay.execution.config import current_settings
 
 PATIENCE = 120  # Seconds after which a wait is a deadlock.
@@ -147,7 +147,15 @@ def test_steps_in_turn_show_their_progress(monkeypatch):
         assert list(in_turn("ab", "Stepping")) == ["a", "b", 2, "Stepping"]
 
 
-def test_matrix_products_keep_to_n_jobs(monkeypatch):
-    monkeypatch.setattr(runner, "_available_threads", lambda: 8)
-    with threadpool_limits(2, "blas"), using_threads(1), limited_blas():
-        assert all(pool["num_threads"] == 1 for pool in threadpool_info() if pool["user_api"] == "blas")
+def test_blas_is_serial_until_the_last_of_overlapping_fits_ends():
+    def threads():
+        return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    first, second = serial_blas(), serial_blas()
+    with threadpool_limits(2, "blas"):
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == 1
+        second.__exit__(None, None, None)
+        assert threads() == 2

@@ -1,15 +1,16 @@
 """Every heavy step is a list of tiles, a pure function and an ordered reduction. This layer runs them."""
 
+from .blas import serial_blas
 from .config import config_context, current_settings
-from .runner import in_turn, limited_blas, map_tiles, run_tiles, spans, using_threads
+from .runner import in_turn, map_tiles, run_tiles, spans, using_threads
 
 __all__ = [
     "config_context",
     "current_settings",
     "in_turn",
-    "limited_blas",
     "map_tiles",
     "run_tiles",
+    "serial_blas",
     "spans",
     "using_threads",
 ]

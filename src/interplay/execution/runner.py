@@ -4,13 +4,12 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from .config import changed_settings, current_settings
 
@@ -33,12 +32,6 @@ def using_threads(n_jobs: int | None) -> AbstractContextManager[None]:
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}.")
     return changed_settings(threads=n_jobs if n_jobs > 0 else max(_available_threads() + 1 + n_jobs, 1))
-
-
-def limited_blas() -> AbstractContextManager[object]:
-    """Hold matrix products, which bring their own threads, to the count that the user asked for."""
-    threads = current_settings().threads
-    return threadpool_limits(threads, "blas") if threads and threads < _available_threads() else nullcontext()
 
 
 def spans(total: int, step: float) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from .jit import helper, inline
 from .vectors import BITS, DOUBLES, load, splat, store_bytes
 
 LINE_BYTES = BITS // 8  # Position p of a line is bit p // 64 of byte p % 64, which is how the counters come out.
-_LINES_PER_ROUND = 248  # Eight binary digits hold them.
+_LINES_PER_ROUND = 240  # Eight binary digits hold them.
 
 
 @inline
@@ -65,6 +65,14 @@ def _add_four_lines(ones: Any, twos: Any, strip: np.ndarray, lines: np.ndarray, 
     return ones, twos, carry
 
 
+@inline
+def _add_eight_lines(ones: Any, twos: Any, fours: Any, strip: np.ndarray, lines: np.ndarray, index: int) -> tuple:
+    ones, twos, first = _add_four_lines(ones, twos, strip, lines, index)
+    ones, twos, second = _add_four_lines(ones, twos, strip, lines, index + 4)
+    fours, carry = _add_three(fours, first, second)
+    return ones, twos, fours, carry
+
+
 @helper
 def sum_lines(
     strip: np.ndarray, lines: np.ndarray, start: int, stop: int, out: np.ndarray, at: int, width: int
@@ -79,16 +87,18 @@ def sum_lines(
             d1, carry = _add_two(d1, carry)
             d2 ^= carry
             start += 1
+        if (end - start) % 16:
+            d0, d1, d2, d3 = _add_eight_lines(d0, d1, d2, strip, lines, start)
+            start += 8
         while start < end:
-            d0, d1, first = _add_four_lines(d0, d1, strip, lines, start)
-            d0, d1, second = _add_four_lines(d0, d1, strip, lines, start + 4)
-            d2, carry = _add_three(d2, first, second)
-            d3, carry = _add_two(d3, carry)
+            d0, d1, d2, first = _add_eight_lines(d0, d1, d2, strip, lines, start)
+            d0, d1, d2, second = _add_eight_lines(d0, d1, d2, strip, lines, start + 8)
+            d3, carry = _add_three(d3, first, second)
             d4, carry = _add_two(d4, carry)
             d5, carry = _add_two(d5, carry)
             d6, carry = _add_two(d6, carry)
             d7 ^= carry
-            start += 8
+            start += 16
         d0, d1, d2, d3 = _transpose_four(d0, d1, d2, d3)
         d4, d5, d6, d7 = _transpose_four(d4, d5, d6, d7)
         _store_counters(d0, d4, 0, out, at, width, add)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import helper, kernel
+from .jit import helper, inline, kernel
 
 MISSING = -1
 MISSING_BYTE = 255  # in `Codes.dense`, which therefore holds up to 255 levels
@@ -60,14 +60,33 @@ def cross(cells: np.ndarray, levels: np.ndarray, stride: int) -> None:
 
 @helper
 def group_rows(cells: np.ndarray, n_cells: int, starts: np.ndarray, rows: np.ndarray) -> None:
-    """Counting sort: cell c gets rows[starts[c]:starts[c + 1]]. `starts` needs n_cells + 2 places."""
-    for cell in range(n_cells + 2):
-        starts[cell] = 0
-    for row in range(len(cells)):
-        starts[np.uint32(cells[row] + 2)] += 1
-    for cell in range(n_cells):
-        starts[cell + 2] += starts[cell + 1]
-    for row in range(len(cells)):
-        cursor = np.uint32(cells[row] + 1)
-        rows[np.uint32(starts[cursor])] = row
-        starts[cursor] += 1
+    """Counting sort: cell c gets rows[starts[c]:starts[c + 1]]. `starts` needs 4 * n_cells + 1 places.
+
+    Each quarter of the rows has its own counters, so that no update waits for the one before.
+    """
+    quarter, n_counters = len(cells) // 4, 4 * n_cells
+    for counter in range(n_counters + 1):
+        starts[counter] = 0
+    for row in range(quarter):
+        for part in range(4):
+            starts[np.uint64(4 * cells[np.uint64(part * quarter + row)] + part)] += 1
+    for row in range(4 * quarter, len(cells)):
+        starts[4 * cells[row] + 3] += 1
+    total = 0
+    for counter in range(n_counters):
+        starts[counter], total = total, total + starts[counter]
+    for row in range(quarter):
+        for part in range(4):
+            _place_row(cells, part * quarter + row, part, starts, rows)
+    for row in range(4 * quarter, len(cells)):
+        _place_row(cells, row, 3, starts, rows)
+    starts[0] = 0
+    for cell in range(n_cells):  # The last quarter has stopped where the next cell starts.
+        starts[cell + 1] = starts[4 * cell + 3]
+
+
+@inline
+def _place_row(cells: np.ndarray, row: int, part: int, cursors: np.ndarray, rows: np.ndarray) -> None:
+    counter = np.uint64(4 * cells[np.uint64(row)] + part)
+    place = cursors[counter]
+    rows[np.uint64(place)], cursors[counter] = row, place + 1

@@ -44,7 +44,7 @@ def cross_planes(planes: Planes, anchors: np.ndarray, term: np.ndarray, first: i
         n_levels = _count_levels(anchor)
         for row in range(len(anchor)):
             cells[row] = n_levels if anchor[row] == MISSING else anchor[row]
-        starts = np.empty(n_levels + 3, np.int32)
+        starts = np.empty(4 * (n_levels + 1) + 1, np.int32)
         group_rows(cells, n_levels + 1, starts, rows)
         for shelf in range(first, last):
             width = planes.shelf_width[shelf]
@@ -116,7 +116,7 @@ def _cross_list(
 
 
 @helper
-def _count_levels(anchor: np.ndarray) -> int:
+def _count_levels(anchor: np.ndarray) -> np.int32:
     highest = np.int32(MISSING)
     for row in range(len(anchor)):
         highest = max(highest, anchor[row])

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba import config, njit
+from numba import config, njit, types
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -44,11 +44,19 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
+def _internal(function: Function, **options: bool) -> Function:
+    dispatcher = njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
+    find_template = dispatcher.get_call_template
+    # Numba would compile the function anew for each constant that it is called with.
+    dispatcher.get_call_template = lambda args, keywords: find_template(tuple(map(types.unliteral, args)), keywords)
+    return dispatcher
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing: it skips reference counting."""
-    return njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    return _internal(function)
 
 
 def inline(function: Function) -> Function:
-    """Compile a helper into its callers, so that vectors stay in registers."""
-    return njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+    """Compile a helper into its callers, so that vectors stay in registers and constants unroll its loops."""
+    return _internal(function, forceinline=True)

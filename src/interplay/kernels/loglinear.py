@@ -54,7 +54,7 @@ def _fit_margins(table: np.ndarray, shape: np.ndarray, fitted: np.ndarray) -> No
     """Iterative proportional fitting of every margin that leaves out one axis."""
     for cell in range(len(table)):
         fitted[cell] = 1.0
-    for _ in range(max(30, _FIT_WORK // len(table))):
+    for _ in range(max(20, _FIT_WORK // len(table))):
         worst, stride = 0.0, 1
         for length in shape:
             for outer in range(0, len(table), stride * length):
@@ -142,9 +142,9 @@ def describe_groups(codes: Codes, groups: np.ndarray, classes: np.ndarray, n_cla
             shape[member + 1] = max(codes.levels[column], 1)
             size *= shape[member + 1]
         table, by_class = np.zeros(size), np.empty((size // n_classes, n_classes))
-        for cell in cells:
-            if cell != MISSING:
-                table[np.uint32(cell)] += 1
+        for place in cells:
+            if place != MISSING:
+                table[np.uint32(place)] += 1
         fitted = by_class.ravel()
         _describe_table(table, shape, fitted, digits, out[index])
         _fit_margins(table, shape, fitted)

@@ -39,13 +39,13 @@ def nearest_by_class(
             for place in range(k):
                 heaps[label, place] = -np.inf
         for other in range(len(classes)):
-            label = np.uint32(classes[other])
-            if row[other] <= limits[label]:
+            its_class = np.uint32(classes[other])
+            if row[other] <= limits[its_class]:
                 candidates[n_candidates] = other
                 n_candidates += 1
-                if -row[other] > heaps[label, 0]:
-                    replace_least(heaps[label], -row[other])
-                    limits[label] = tie - heaps[label, 0]
+                if -row[other] > heaps[its_class, 0]:
+                    replace_least(heaps[its_class], -row[other])
+                    limits[its_class] = tie - heaps[its_class, 0]
         for other in candidates[:n_candidates]:
             if row[other] <= limits[classes[other]]:
                 sizes[index, classes[other], int(row[other] >= limits[classes[other]] - 2 * tie)] += 1

@@ -9,7 +9,7 @@ from .neighbours import Sets
 from .vectors import DOUBLES, absolute, larger, load, splat, store
 
 # What a column adds to a distance. Since |a - b| = 2 max(a, b) - a - b, the cheapest term will do where no gaps are.
-LARGER, ABSOLUTE, SQUARED = range(3)
+LARGER, ABSOLUTE, SQUARED, _WITHOUT_GAPS = range(4)
 ROW_TILE = 4
 COLUMN_TILE = 2 * DOUBLES
 _COLUMNS_PER_PASS = 256
@@ -19,6 +19,8 @@ _COLUMNS_PER_PASS = 256
 def _term(a: Any, b: Any, kind: int) -> Any:
     if kind == LARGER:
         return larger(a, b)
+    if kind == _WITHOUT_GAPS:
+        return absolute(a - b)
     difference = larger(absolute(a - b), splat(0.0))  # A gap gives 0.
     return difference * difference if kind == SQUARED else difference
 
@@ -51,25 +53,35 @@ def add_number_terms(own: np.ndarray, panels: np.ndarray, kind: int, first: int,
             for tile in range(len(own)):
                 at = tile * ROW_TILE * out.shape[1] + panel * DOUBLES
                 if kind == LARGER:  # Its own copy of the loop, free of the other terms.
-                    _add_tile(own[tile], panels[panel], start, stop, np.int64(LARGER), out, at)
+                    _add_tile(own[tile], panels[panel], start, stop, LARGER, out, at)
                 else:
                     _add_tile(own[tile], panels[panel], start, stop, kind, out, at)
 
 
+@inline
+def _sum_differences(values: np.ndarray, sets: Sets, index: int, kind: int) -> tuple[Any, Any]:
+    at = sets.rows[index] * COLUMN_TILE
+    own_low, own_high = load(values, at), load(values, at + DOUBLES)
+    low = high = splat(0.0)
+    for member in range(np.uint64(sets.starts[index]), np.uint64(sets.starts[index + 1])):
+        at = sets.members[member] * COLUMN_TILE
+        low += _term(own_low, load(values, at), kind)
+        high += _term(own_high, load(values, at + DOUBLES), kind)
+    return low, high
+
+
 @kernel
-def add_number_differences(blocks: np.ndarray, sets: Sets, squared: bool, out: np.ndarray) -> None:
+def add_number_differences(blocks: np.ndarray, sets: Sets, kind: int, out: np.ndarray) -> None:
     """Add each pair's weighted difference to out[channel, column]. `blocks` is (blocks, rows, 16 columns)."""
-    kind = SQUARED if squared else ABSOLUTE
     for block in range(len(blocks)):
         values = blocks[block]
         for index in range(len(sets.rows)):
-            at = sets.rows[index] * COLUMN_TILE
-            own_low, own_high = load(values, at), load(values, at + DOUBLES)
-            low = high = splat(0.0)
-            for member in range(np.uint64(sets.starts[index]), np.uint64(sets.starts[index + 1])):
-                at = sets.members[member] * COLUMN_TILE
-                low += _term(own_low, load(values, at), kind)
-                high += _term(own_high, load(values, at + DOUBLES), kind)
+            if sets.starts[index] == sets.starts[index + 1]:
+                continue
+            if kind == LARGER:
+                low, high = _sum_differences(values, sets, index, _WITHOUT_GAPS)
+            else:
+                low, high = _sum_differences(values, sets, index, kind)
             for channel in range(len(out)):
                 weight, at = splat(sets.weights[index, channel]), channel * out.shape[1] + block * COLUMN_TILE
                 store(out, at, load(out, at) + weight * low)

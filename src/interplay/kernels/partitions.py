@@ -33,7 +33,7 @@ def refine(
         for place in range(size):
             cells[place] = levels[rows[place]] + 1
         n_cells = codes.levels[column] + 1
-        group_rows(cells[:size], n_cells, np.empty(n_cells + 2, np.int32), order)
+        group_rows(cells[:size], n_cells, np.empty(4 * n_cells + 1, np.int32), order)
         for place in range(size):
             moved_rows[place], keys[place] = rows[order[place]], groups[order[place]] * n_cells + cells[order[place]]
         start = kept = outside = 0

@@ -35,19 +35,19 @@ def fit_cell_effects(
         for row in range(len(cells)):
             if cells[row] == MISSING:
                 continue
-            cell, total = np.uint32(cells[row]), 0.0
+            own, total = np.uint32(cells[row]), 0.0
             for label in range(k):
-                total += probabilities[label, row] * factors[cell, label]
+                total += probabilities[label, row] * factors[own, label]
             if settled:
-                deviance += 2 * (effects[cell, classes[row]] - math.log(total))
+                deviance += 2 * (effects[own, classes[row]] - math.log(total))
                 continue
-            sums[cell, np.uint32(classes[row]), 0] += 1
+            sums[own, np.uint32(classes[row]), 0] += 1
             for label in range(k):
-                share = probabilities[label, row] * factors[cell, label] / total
-                sums[cell, label, 0] -= share
-                sums[cell, label, 1] += share * (1 - share)
+                share = probabilities[label, row] * factors[own, label] / total
+                sums[own, label, 0] -= share
+                sums[own, label, 1] += share * (1 - share)
                 if attempt == 0:
-                    expected[cell, label] += share
+                    expected[own, label] += share
         if settled:
             break
         promised = 0.0
@@ -82,12 +82,12 @@ def _sum_column(
     if codes.slot[column] >= 0:
         stored = codes.dense[codes.slot[column]]
         for row in range(len(cells)):
-            byte, cell = np.uint32(n_levels if stored[row] == MISSING_BYTE else stored[row]), np.uint32(cells[row])
-            sums[byte, cell, 0] += values[row, 0]
-            sums[byte, cell, 1] += values[row, 1]
+            byte, own = np.uint32(n_levels if stored[row] == MISSING_BYTE else stored[row]), np.uint32(cells[row])
+            sums[byte, own, 0] += values[row, 0]
+            sums[byte, own, 1] += values[row, 1]
             if width > 2:
                 for place in range(2, width):
-                    sums[byte, cell, place] += values[row, place]
+                    sums[byte, own, place] += values[row, place]
         return
     base = codes.base[column]
     for entry in range(codes.start[column], codes.stop[column]):

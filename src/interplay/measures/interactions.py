@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..execution import map_tiles, using_threads
+from ..execution import map_tiles, serial_blas, using_threads
 from ..table import Table, Target, read_data
 from .groups import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from .models.testing import adjusted_for, cell_term, empty_model, interaction_evidence
 from .scan import Nominees, Scan, refuse_endless
 
 _SIGNIFICANCE = 0.05
-_SPARE_NOMINEES = 400  # The screen's order is near the exact one, not equal to it.
+_SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
 
 
@@ -38,6 +38,7 @@ def _search(scan: Scan, top: int) -> GroupTables:
     return tested.join(count(nominees.take(nominees.best(scan.top)))).best(top, scan.by_synergy)
 
 
+@serial_blas()
 def _log_p_unbinned(table: Table, target: Target, covariates: np.ndarray, tables: GroupTables, bins: int) -> np.ndarray:
     """Binning turns effects that add into interactions, so test again wherever it was used, or covariates apply."""
     log_p = tables.log_p.copy()

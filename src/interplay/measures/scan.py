@@ -9,8 +9,10 @@ import numpy as np
 from scipy.special import chdtri
 
 from ..execution import current_settings, map_tiles, spans
+from ..kernels.anchors import CELLS, Workspace
 from ..kernels.codes import Codes
-from ..kernels.scan import SPARE_CELLS, Survivors, Workspace, screen_groups
+from ..kernels.scan import screen_groups
+from ..kernels.screen import Survivors
 from ..kernels.vectors import BITS, LANES, aligned_zeros
 from ..table.planes import pack_planes, panel_order
 
@@ -128,11 +130,11 @@ class Scan:
             lanes, first_lanes = lanes[wanted], np.maximum(first_lanes[wanted], self._n_special)
         anchors = planes.columns[lanes]
         n_cells = int(self.codes.levels[anchors].prod(axis=1).max(initial=1))
-        n_sets = (min(n_cells, n_rows) + 1 + SPARE_CELLS) * k
+        n_sets = (min(n_cells, n_rows) + 1 + CELLS) * k
         # The spare lanes keep successive sets out of each other's cache lines.
         width = int(np.diff(planes.shelf_strips[tile[2] : tile[3] + 1]).max()) * BITS + LANES
         work = Workspace(aligned_zeros(n_sets * width, np.int32), np.empty(n_sets, np.int32), width, k)
-        starts = np.empty((max(_BATCH_ROWS // n_rows, 8), (n_cells + 1) * k + 2), np.int32)
+        starts = np.empty((max(_BATCH_ROWS // n_rows, 8), 4 * (n_cells + 1) * k + 1), np.int32)
         low, high = planes.shelf_panels[list(tile[2:])] * LANES
         room = int(np.maximum(high - np.maximum(first_lanes, low), 0).sum())
         found = Survivors(

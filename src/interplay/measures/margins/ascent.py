@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from ...execution import in_turn, limited_blas
+from ...execution import in_turn, serial_blas
 from .points import Points
 
 _NEGLIGIBLE_GRADIENT = 1e-4  # Or rounding errors would be scaled up to full steps.
@@ -66,7 +66,7 @@ class WeightedSpace:
         As in AdaGrad, steps are divided by the size of the gradients so far, so that one rate suits every table.
         """
         weights, squares = np.ones(self.n_columns), _NEGLIGIBLE_GRADIENT**2
-        with limited_blas():
+        with serial_blas():
             for rows in in_turn(list(batches), "Weighing columns"):
                 gradient = self.gradient(objective, weights, rows)
                 squares += abs(gradient).max() ** 2

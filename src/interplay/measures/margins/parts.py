@@ -121,7 +121,7 @@ class Numbers:
 
     def weighted_differences(self, sets: Sets) -> np.ndarray:
         out = np.zeros((sets.weights.shape[1], len(self._blocks) * COLUMN_TILE))
-        add_number_differences(self._blocks, sets, self._kind == SQUARED, out)
+        add_number_differences(self._blocks, sets, self._kind, out)
         return out[:, : len(self.columns)]
 
 

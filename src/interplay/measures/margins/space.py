@@ -111,7 +111,7 @@ class Space:
     def row_tiles(self, n_rows: int, passes: float = 1) -> list[tuple[int, int]]:
         """Spans of rows whose distances fit the cache, and take a short time for that many passes over the columns."""
         by_time = _STEPS_PER_TILE / (passes * (self._steps + 4) * self.n_rows)
-        by_cache = _DISTANCES_PER_TILE / self.n_rows if self._steps < _STEPS_TO_HOLD else 64
+        by_cache = _DISTANCES_PER_TILE / self.n_rows if self._steps < _STEPS_TO_HOLD else min(max(n_rows / 8, 16), 128)
         return spans(n_rows, max(min(by_time, by_cache, 16 * _DISTANCES_PER_TILE / self.n_rows), ROW_TILE))
 
     def hold_distances(self) -> None:

@@ -12,7 +12,8 @@ from ..tails import chi2_log_p
 from .algebra import beyond, freedom_beyond
 from .terms import Form, Term, Terms
 
-_MOST_DENSE = 100  # parameters of one term; a finer set of cells is fitted cell by cell
+# A term with more parameters than this is fitted cell by cell, which converges slower but costs less per row.
+_MOST_DENSE, _MOST_DENSE_IF_TALL, _TALL_ROWS = 100, 12, 10_000
 
 
 class Evidence(NamedTuple):
@@ -55,7 +56,8 @@ class Model(ABC):
         self._charge(len(self._design) ** 2)
 
     def _is_fine(self, term: Term) -> bool:
-        return term.form is Form.CELLS and self.terms.width(term) * self.n_outcomes > _MOST_DENSE
+        most = _MOST_DENSE_IF_TALL if self.n_rows > _TALL_ROWS and len(term.columns) > 1 else _MOST_DENSE
+        return term.form is Form.CELLS and self.terms.width(term) * self.n_outcomes > most
 
     def _charge(self, steps_per_row: float) -> None:
         self.meter.steps += 2e5 + self.n_rows * (100 + steps_per_row / 4)

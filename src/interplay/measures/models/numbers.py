@@ -39,10 +39,7 @@ class NumberModel(Model):
         self._errors: np.ndarray = start._errors if start else centred
         for _ in range(40 if included else 0):
             before, self._errors = self._errors, self._reweighted_step(self._errors)
-            if (
-                np.mean((before - self._errors) ** 2) * self.n_rows
-                < 0.02 * max(_spread(self._errors), self._exact) ** 2
-            ):
+            if np.mean((before - self._errors) ** 2) * self.n_rows < 0.2 * max(_spread(self._errors), self._exact) ** 2:
                 break
         self.loss = float(abs(self._errors).sum())
 

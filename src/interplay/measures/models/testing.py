@@ -29,9 +29,8 @@ def resolutions(n_rows: int, order: int) -> list[int]:
     """The numbers of bins for numeric columns in groups of this order. No one number fits all patterns."""
     if order == 1:
         return [min(max(n_rows // 25, 3), 8)]
-    return [bins for bins in (2, 3, 4, 6, 8) if bins == 2 or n_rows >= (8 if bins < 6 else 12) * bins**order][
-        : 5 if order == 2 else 2
-    ]
+    tried = {2: (3, 4, 6, 8), 3: (3,)}.get(order, ())
+    return [2, *(bins for bins in tried if n_rows >= (8 if bins < 6 else 12) * bins**order)]
 
 
 def cell_term(model: Model, columns: tuple[int, ...], bins: int) -> Term:

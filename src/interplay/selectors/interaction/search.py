@@ -115,7 +115,8 @@ class Search:
     def _why_not(self, model: Model, order: int, log_threshold: float) -> str:
         if len(self.columns) < order:
             return "too few columns"
-        if model.n_rows < 2 ** (order + 1) * (model.n_outcomes + 1):
+        fewest_cells = np.sort(np.maximum(self.table.codes.levels[self.columns], 2))[:order].prod(dtype=float)
+        if model.n_rows < max(fewest_cells, 2 ** (order + 1) * (model.n_outcomes + 1)):
             return "too few rows for groups this large"
         if model.unexplained < chdtri(model.n_outcomes, math.exp(log_threshold)):
             return "too little is left unexplained for any such group to be significant"
@@ -142,7 +143,7 @@ class Search:
             if found and (spare := spare - self._steps(pool, len(pool), order, bins, n_classes)) < 0:
                 break
             is_complete = order == 2 and not found and n_groups <= min(20_000, _ALL_PAIRS_ROWS / model.n_rows)
-            top, codes = n_groups if is_complete else 400 if order == 2 else 100, self.codes(bins, order)
+            top, codes = n_groups if is_complete else 400 if order == 2 else 100 // (order - 2), self.codes(bins, order)
             nominees = Scan(codes, classes, order, pool, top, known=known if order > 2 else None).best()
             tables = GroupTables.count(codes, nominees.groups, classes)
             found.append(Found(nominees.groups, tables.statistic, tables.freedom, is_complete))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
+from ...execution import serial_blas
 from ...measures.groups import MAX_ORDER
 from ...measures.models.screens import Hints
 from ...measures.models.testing import adjusted_for, empty_model
@@ -134,6 +135,7 @@ class InteractionSelector(Selector):
         alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
         return Choice(adjusted_for(empty_model(table, target), covariates), search, alpha)
 
+    @serial_blas()
     def _select(self, table: Table, target: Target) -> Selection:
         self._check_parameters()
         count, covariates = self._count(table), table.positions(self.covariates)

@@ -1,0 +1,31 @@
+"""Keep BLAS's own threads out of the way of ours."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
+
+_controller = cache(ThreadpoolController)
+_lock, _limit, _holders = threading.Lock(), ExitStack(), set[object]()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """On many small products its threads mostly wait for each other, and on a busy machine forty times as long.
+
+    The limit is for the whole process, so the first of several concurrent fits sets it and the last lifts it.
+    """
+    holder = object()
+    try:
+        with _lock:
+            if not _holders:
+                _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _holders.add(holder)
+        yield
+    finally:
+        with _lock:
+            _holders.discard(holder)
+            if not _holders:
+                _limit.close()
