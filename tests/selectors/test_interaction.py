@@ -6,7 +6,14 @@ import pytest
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 
-from interplay import InteractionSelector, MultiSURF, NothingSelectedWarning, config_context, datasets
+from interplay import (
+    InteractionSelector,
+    MultiSURF,
+    NothingSelectedWarning,
+    config_context,
+    datasets,
+    find_interactions,
+)
 
 pairs_only = partial(InteractionSelector, max_order=2)
 
@@ -174,3 +181,80 @@ def test_an_endless_search_is_refused_at_once():
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         InteractionSelector(**bad).fit(bits(20, 3), np.arange(20) % 2)
+
+
+@pytest.mark.parametrize("numeric_target", [True, False])
+def test_gaps_in_a_cause_make_no_interaction_with_its_neighbour(numeric_target):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 4))
+    X[:, 1] = 0.8 * X[:, 0] + 0.6 * X[:, 1]
+    y = X[:, 0] + 0.5 * rng.normal(size=4000) if numeric_target else rng.logistic(size=4000) < 2 * X[:, 0]
+    X[rng.random(4000) < 0.2, 0] = np.nan
+    assert pairs_only().fit(X, y).interactions_.empty
+    assert find_interactions(X, y).p_adjusted.min() > 0.05
+
+
+@pytest.mark.parametrize("n_alone", [2, 3])
+def test_finds_a_triple_of_columns_that_also_matter_alone(n_alone):
+    X = bits(600, 6)
+    y = X[:, :n_alone].sum(axis=1) + 3 * (X[:, :3].sum(axis=1) % 2) + 0.3 * np.random.default_rng(1).normal(size=600)
+    assert InteractionSelector().fit(X, y).interactions_.features.tolist() == [(0, 1, 2)]
+
+
+def test_finds_a_column_that_acts_only_with_a_covariate():
+    X = bits(600, 6)
+    selector = InteractionSelector(covariates=[0]).fit(X, flipped(X[:, 0] ^ X[:, 1], 0.1))
+    assert kept(selector) == [0, 1]
+    assert selector.summary().verdict.tolist()[:2] == ["kept as a covariate", "kept with 0"]
+
+
+@pytest.mark.filterwarnings("ignore::interplay.NothingSelectedWarning")
+def test_adjusts_for_covariates_jointly_and_for_their_gaps():
+    X = bits(600, 6)
+    y = flipped(X[:, 0] ^ X[:, 1], 0.1)
+    X[:, 2] = flipped(X[:, 0] ^ X[:, 1], 0.1, seed=2)
+    assert kept(pairs_only(covariates=[0, 1]).fit(X, y)) == [0, 1]
+    ticked = np.column_stack([np.where(X[:, 0] ^ X[:, 1], 1, np.nan), X[:, 2:]])
+    assert kept(pairs_only(covariates=[0]).fit(ticked, y)) == [0]
+
+
+def test_an_identifier_is_refused_as_a_covariate():
+    X = pd.DataFrame(bits(100, 2), columns=["a", "b"]).assign(name=[f"n{row}" for row in range(100)])
+    with pytest.raises(ValueError, match="'name' has a value for nearly every row"):
+        pairs_only(covariates=["name"]).fit(X, X.a)
+
+
+def test_keeps_a_box_that_is_ticked_or_blank():
+    X = pd.DataFrame(bits(300, 4))
+    y = flipped(X[0], 0.1)
+    X[0] = np.where(X[0], "yes", None)
+    selector = InteractionSelector().fit(X, y)
+    assert kept(selector) == [0]
+    assert "missing cells" in selector.summary().verdict[0]
+
+
+def test_a_column_whose_gaps_matter_is_still_tried_for_its_values():
+    rng = np.random.default_rng(0)
+    X, gap = rng.normal(size=(600, 4)), rng.random(600) < 0.3
+    y = np.where(gap, 4, X[:, 0]) + 0.3 * rng.normal(size=600)
+    X[gap, 0] = np.nan
+    assert pairs_only().fit(X, y).summary().verdict.tolist() == ["kept alone"] + ["no evidence"] * 3
+
+
+def test_keeps_a_column_equal_to_a_target_of_many_small_classes():
+    X = pd.DataFrame(bits(100, 5))
+    X[2] = [f"class {row % 20}" for row in range(100)]
+    assert kept(InteractionSelector().fit(X, X[2])) == [2]
+
+
+def test_finds_a_difference_that_neither_column_shows():
+    X = np.random.default_rng(0).normal(size=(600, 50))
+    X[:, 1] = X[:, 0] + 0.1 * X[:, 1]
+    assert kept(pairs_only().fit(X, X[:, 1] > X[:, 0])) == [0, 1]
+
+
+def test_one_wild_target_value_changes_nothing():
+    X = np.random.default_rng(0).normal(size=(400, 6))
+    y = X[:, 0] + X[:, 1] + 0.3 * X[:, 5]
+    y[0] = 1e37
+    assert kept(pairs_only().fit(X[:, :5], y)) == [0, 1]

@@ -177,3 +177,13 @@ def test_turf_ends_at_the_count_and_keeps_declared_types(inner):
     for fitted in (TuRF(inner, 4, step=0.3, categorical_features=categorical), TuRF(declared_inside, 4, step=0.3)):
         assert np.argsort(fitted.fit(X, y).ranking_).tolist() == expected
         assert fitted.get_support(indices=True).tolist() == sorted(expected[:4])
+
+
+def test_a_class_of_one_row_lifts_no_noise():
+    X = np.random.default_rng(0).normal(size=(300, 15))
+    assert not ReliefF().fit(X, np.arange(300) < 1).support_.any()
+
+
+def test_a_refit_without_permutations_leaves_no_old_p_values():
+    selector = ReliefF(n_permutations=19).fit(*xor_table(50))
+    assert not hasattr(selector.set_params(n_permutations=0).fit(*xor_table(50)), "p_values_")

@@ -116,11 +116,11 @@ def _cross_list(
 
 
 @helper
-def _count_levels(anchor: np.ndarray) -> np.int32:
+def _count_levels(anchor: np.ndarray) -> int:
     highest = np.int32(MISSING)
     for row in range(len(anchor)):
         highest = max(highest, anchor[row])
-    return highest + 1
+    return int(highest) + 1
 
 
 @helper

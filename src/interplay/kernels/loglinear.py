@@ -7,8 +7,8 @@ import numpy as np
 from .codes import MISSING, Codes, cross, read_column
 from .jit import helper, kernel
 
-INFORMATION, SYNERGY, DEVIANCE, FREEDOM, EXCESS, JOINT_FREEDOM, ROWS = range(7)
-N_STATISTICS = 7
+INFORMATION, SYNERGY, DEVIANCE, FREEDOM, EXCESS = range(5)
+N_STATISTICS = 5
 
 _SETTLED = 1e-6  # rows by which a fitted margin may miss
 _FIT_WORK = 20_000  # cells times rounds; only a fit that drives some cell to zero needs more
@@ -123,7 +123,6 @@ def _describe_table(
     empty_cells = len(table) // shape[0] - occupied_cells
     out[INFORMATION], out[SYNERGY] = max(information, 0.0) / max(rows, 1), synergy / max(rows, 1)
     out[FREEDOM] = max(freedom, unreduced - empty_cells, 1) * (shape[0] - 1)
-    out[JOINT_FREEDOM], out[ROWS] = max(occupied_cells - 1, 1) * (shape[0] - 1), rows
 
 
 @kernel

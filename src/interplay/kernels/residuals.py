@@ -7,8 +7,8 @@ import numpy as np
 from .codes import MISSING, MISSING_BYTE, Codes
 from .jit import helper, kernel
 
-CELLS, CELLS_FREEDOM, TREND, TREND_FREEDOM, GAPS = range(5)
-N_SCORES = 5
+CELLS, CELLS_FREEDOM, TREND, TREND_FREEDOM, GAPS, UNDAMPED = range(6)
+N_SCORES = 6
 
 _RIDGE = 0.01
 _SETTLED = 1e-3
@@ -135,6 +135,7 @@ def score_columns(
                     weight = sums[level, cell, at + 1]
                     residual = sums[level, cell, at] - rate * weight
                     scores[CELLS] += _damped(residual, weight, skew)
+                    scores[UNDAMPED] += _damped(residual, weight, 0.0)
                     slope += (level - middle) * residual
                     spread += (level - middle) ** 2 * weight
                     lopsided += (level - middle) ** 3 * weight

@@ -78,7 +78,7 @@ def _combinations(n: int, k: int, start: int, stop: int) -> np.ndarray:
 
 @dataclass
 class Scan:
-    """All groups of `order` columns, or those that hold one of `required`, with at most one of `known`."""
+    """All groups of `order` columns, or those that hold one of `required`, or a column outside `known`."""
 
     codes: Codes
     classes: np.ndarray
@@ -91,7 +91,8 @@ class Scan:
     by_synergy: bool = False
 
     def __post_init__(self) -> None:
-        # Special columns come first, so that a group's first members tell whether it is wanted.
+        # Special columns come first, so that a group's first members tell whether it is wanted. Known ones thus
+        # fall in the anchor, where their effect is taken as given and does not flood the screen.
         special = self.required if self.required is not None else self.known
         is_special = np.isin(self.columns, [] if special is None else special)
         self._n_special = int(is_special.sum())
@@ -126,8 +127,7 @@ class Scan:
         lanes = _combinations(len(self.columns) - 1, self.order - 1, *tile[:2])
         first_lanes = lanes[:, -1] + 1
         if self.known is not None:
-            wanted = (lanes[:, 1:] >= self._n_special).all(axis=1)
-            lanes, first_lanes = lanes[wanted], np.maximum(first_lanes[wanted], self._n_special)
+            first_lanes = np.maximum(first_lanes, self._n_special)
         anchors = planes.columns[lanes]
         n_cells = int(self.codes.levels[anchors].prod(axis=1).max(initial=1))
         n_sets = (min(n_cells, n_rows) + 1 + CELLS) * k

@@ -64,6 +64,8 @@ class MarginSelector(Selector):
             selection.scores = {"p_value": self.p_values_, "p_adjusted": self.p_adjusted_}
             passed = self.p_adjusted_ <= self.alpha
         else:
+            for stale in ("p_values_", "p_adjusted_"):
+                self.__dict__.pop(stale, None)
             passed = scores > (max(-scores.min(), 0) + 1e-12 if self.threshold is None else self.threshold)
         selection.keep(np.intersect1d(np.flatnonzero(passed), table.usable))
         return selection

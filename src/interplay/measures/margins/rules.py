@@ -64,7 +64,9 @@ class Nearest:
         # A rare class has far neighbours. That cancels only if each class weighs the same as hit and as miss.
         n_scored = np.bincount(classes[scored], minlength=len(sizes))
         has_hits = (sizes > 1) & (n_scored > 0)
-        return has_hits / np.maximum(n_scored, 1), (has_hits if has_hits.sum() > 1 else sizes > 0).astype(float)
+        if has_hits.sum() < 2:  # Then nothing cancels, and no row may count.
+            return np.zeros(len(sizes)), (sizes > 0).astype(float)
+        return has_hits / np.maximum(n_scored, 1), has_hits.astype(float)
 
     def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
         def by_class(rows: np.ndarray, distances: np.ndarray, classes: np.ndarray) -> Sets:

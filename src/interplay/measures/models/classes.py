@@ -58,6 +58,11 @@ class ClassModel(Model):
     def _with(self, included: tuple[Term, ...], start: Self | None) -> Self:
         return type(self)(self._classes, self.terms, self.meter, included, start)
 
+    def empty_on(self, rows: np.ndarray) -> Self | None:
+        labels, classes = np.unique(self._classes[rows], return_inverse=True)
+        terms = Terms(self.terms.table, rows)
+        return type(self)(classes.astype(np.int32), terms, self.meter) if len(labels) > 1 else None
+
     def _deviance(self, probabilities: np.ndarray) -> float:
         return -2 * float(np.log(probabilities[self._classes, np.arange(self.n_rows)]).sum())
 

@@ -45,7 +45,7 @@ class Model(ABC):
         self, terms: Terms, meter: Meter, included: tuple[Term, ...] = (), start: "Model | None" = None
     ) -> None:
         """`start` is a model whose terms are the first of these."""
-        self.terms, self.meter, self.included, self.n_rows = terms, meter, included, terms.table.n_rows
+        self.terms, self.meter, self.included, self.n_rows = terms, meter, included, terms.n_rows
         self._design: np.ndarray = start._design if start else np.ones((1, self.n_rows))
         self._fine: list[Term] = [term for term in included if self._is_fine(term)]
         new = [term for term in included[len(start.included) if start else 0 :] if term not in self._fine]
@@ -64,6 +64,10 @@ class Model(ABC):
 
     @abstractmethod
     def _with(self, included: tuple[Term, ...], start: Self | None) -> Self: ...
+
+    @abstractmethod
+    def empty_on(self, rows: np.ndarray) -> Self | None:
+        """A model with no terms for a mask of the rows, or None if the target is constant there."""
 
     def plus(self, terms: Iterable[Term]) -> Self:
         new = [term for term in dict.fromkeys(terms) if term.columns and term not in self.included]
@@ -85,7 +89,7 @@ class Model(ABC):
     def test(self, term: Term, freedom: float | None = None) -> Evidence:
         """What a term adds, on the rows where it is present. `freedom`, per outcome, may lower the count."""
         self._charge(4 * len(self._design) * (self.terms.width(term) if term.form is not Form.CELLS else 4))
-        if not self.terms.present(term).any():
+        if not self.terms.present(term).any() or not self.terms.varies(term):
             return NO_EVIDENCE
         if term.form in (Form.TREND, Form.CURVE):
             return self._test_smooth(term)

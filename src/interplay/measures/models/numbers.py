@@ -16,6 +16,7 @@ from .model import NO_EVIDENCE, Evidence, Meter, Model
 from .terms import Term, Terms, normal_scores
 
 _EXACT = 1e-6  # Residuals below this share of the target's spread are rounding.
+_WILD = 1e8  # A value this many spreads out, such as a code for "unknown", would drown the others in rounding.
 
 
 def _spread(residuals: np.ndarray) -> float:
@@ -35,8 +36,9 @@ class NumberModel(Model):
         self._values = values
         scaled = values / abs(values).max()
         centred = scaled - np.median(scaled)
-        self._exact = _EXACT * _spread(centred)
-        self._errors: np.ndarray = start._errors if start else centred
+        spread = _spread(centred)
+        self._exact = _EXACT * spread
+        self._errors: np.ndarray = start._errors if start else np.clip(centred, -_WILD * spread, _WILD * spread)
         for _ in range(40 if included else 0):
             before, self._errors = self._errors, self._reweighted_step(self._errors)
             if np.mean((before - self._errors) ** 2) * self.n_rows < 0.2 * max(_spread(self._errors), self._exact) ** 2:
@@ -45,6 +47,10 @@ class NumberModel(Model):
 
     def _with(self, included: tuple[Term, ...], start: Self | None) -> Self:
         return type(self)(self._values, self.terms, self.meter, included, start)
+
+    def empty_on(self, rows: np.ndarray) -> Self | None:
+        values = self._values[rows]
+        return type(self)(values, Terms(self.terms.table, rows), self.meter) if np.any(values != values[:1]) else None
 
     def _reweighted_step(self, errors: np.ndarray) -> np.ndarray:
         """One round of Huber's reweighting, on the design as a whole and then on each fine term."""

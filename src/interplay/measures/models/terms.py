@@ -55,10 +55,11 @@ def _tents(values: np.ndarray, n_knots: int) -> np.ndarray:
 
 
 class Terms:
-    """Turns terms into cells or basis functions over the rows of one table."""
+    """Turns terms into cells or basis functions over the rows of one table, or over a mask of them."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, rows: np.ndarray | None = None) -> None:
+        self.table, self._rows = table, slice(None) if rows is None else rows
+        self.n_rows = table.n_rows if rows is None else int(rows.sum())
         remember = lru_cache(max(_CACHED_CELLS // table.n_rows, 8))
         self.values, self.levels = remember(self._values), remember(self._levels)
         self.scores, self.cells = remember(self._scores), remember(self._cells)
@@ -66,14 +67,14 @@ class Terms:
     def _values(self, column: int) -> np.ndarray:
         """A numeric column's values, or another's level numbers. NaN marks a gap."""
         if self.table.is_numeric[column]:
-            return self.table.cells.numbers([column])[0]
+            return self.table.cells.numbers([column])[0][self._rows]
         levels = self.levels(column, 0)
         return np.where(levels == MISSING, np.nan, levels)
 
     def _levels(self, column: int, bins: int) -> np.ndarray:
         if self.table.is_numeric[column]:
             return bin_values(self.values(column), bins)
-        return read_levels(self.table.codes, [column])[0]
+        return read_levels(self.table.codes, [column])[0][self._rows]
 
     def _scores(self, column: int) -> np.ndarray:
         """What a trend follows, with mean 0 and variance 1, and 0 for a gap."""
@@ -83,11 +84,17 @@ class Terms:
         scores[present] = (known - known.mean()) / (known.std() or 1)
         return scores
 
+    def varies(self, term: Term) -> bool:
+        """Whether each of its columns takes two values, or for a term of gaps, is both missing and present."""
+        if term.form is Form.GAPS:
+            return bool(np.ptp(self.cells(term)))
+        return all(np.fmin.reduce(values) < np.fmax.reduce(values) for values in map(self.values, term.columns))
+
     def is_ordered(self, column: int) -> bool:
         return not self.table.is_text[column] or self.table.codes.levels[column] == 2
 
     def has_gaps(self, term: Term) -> bool:
-        return term.form is not Form.GAPS and any(self.table.codes.gaps[column] for column in term.columns)
+        return any(self.table.codes.gaps[column] for column in term.columns) and not self.present(term).all()
 
     def present(self, term: Term) -> np.ndarray:
         """The rows where all of a term's columns are."""
@@ -98,7 +105,7 @@ class Terms:
         if term.form is Form.GAPS:
             return np.isnan(self.values(term.columns[0])).astype(np.int32)
         bins = term.size if term.form is Form.CELLS else max(term.size - 1, 2)
-        cells = np.zeros(self.table.n_rows, np.int64)
+        cells = np.zeros(self.n_rows, np.int64)
         for column in term.columns:
             levels = self.levels(column, bins if self.table.is_numeric[column] else 0)
             cells = np.where((cells | levels) < 0, MISSING, cells * (int(levels.max()) + 1) + levels)
@@ -118,7 +125,7 @@ class Terms:
 
     def _factor(self, column: int, term: Term) -> np.ndarray:
         if term.form is Form.TREND and self.is_ordered(column):
-            return np.stack([np.ones(self.table.n_rows), self.scores(column)])
+            return np.stack([np.ones(self.n_rows), self.scores(column)])
         if not self.table.is_numeric[column]:
             return _indicators(self.levels(column, 0))
         values = self.values(column)
@@ -130,7 +137,7 @@ class Terms:
             basis = _indicators(self.cells(term))
         else:
             factors = (self._factor(column, term) for column in term.columns)
-            basis = reduce(lambda a, b: (a[:, None] * b).reshape(-1, self.table.n_rows), factors)
+            basis = reduce(lambda a, b: (a[:, None] * b).reshape(-1, self.n_rows), factors)
         if not self.has_gaps(term):
             return basis - basis.mean(axis=1, keepdims=True)
         present = self.present(term)

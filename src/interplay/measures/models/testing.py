@@ -9,7 +9,7 @@ import numpy as np
 from ...table import Table, Target
 from ...table.codes import codes_from_levels, pool_rare_levels, read_levels
 from .classes import ClassModel
-from .model import Evidence, Meter, Model
+from .model import NO_EVIDENCE, Evidence, Meter, Model
 from .numbers import NumberModel
 from .terms import Form, Term, Terms
 
@@ -89,22 +89,26 @@ def main_effects(model: Model, column: int) -> list[Term]:
 
 def adjusted_for(model: Model, covariates: np.ndarray) -> Model:
     table = model.terms.table
-    usable = [column for column in covariates.tolist() if not table.is_constant[column]]
-    model = model.plus(Term((column,), Form.GAPS) for column in usable if table.codes.gaps[column])
-    model = model.plus(
+    if len(named := table.names[covariates[table.is_identifier[covariates]]].tolist()):
+        raise ValueError(
+            f"The covariate {named[0]!r} has a value for nearly every row, so it would explain everything."
+        )
+    gaps = [Term((column,), Form.GAPS) for column in covariates.tolist() if table.codes.gaps[column]]
+    usable = covariates[~table.is_constant[covariates]].tolist()
+    lines = [
         Term((column,), Form.CURVE, 2) if table.is_numeric[column] else Term((column,), Form.CELLS) for column in usable
-    )
+    ]
+    model = model.plus([*filter(model.terms.varies, gaps), *lines])
     for column in usable:
         model = refined(model, (column,))
-    return model
+    return with_joint_cells(model, [column for column in usable if not table.is_numeric[column]])
 
 
 def _highest_freedom(model: Model, term: Term) -> int:
     """Of a group's top interaction, by inclusion and exclusion over the occupied cells of its margins."""
-    present, order = model.terms.present(term), len(term.columns)
+    order = len(term.columns)
     subsets = (subset for size in range(order + 1) for subset in combinations(term.columns, size))
-    cells = ((len(subset), model.terms.cells(term._replace(columns=subset))[present]) for subset in subsets)
-    return max(sum((-1) ** (order - size) * int(np.count_nonzero(np.bincount(cell))) for size, cell in cells), 1)
+    return max(sum((-1) ** (order - len(s)) * model.terms.width(term._replace(columns=s)) for s in subsets), 1)
 
 
 def interaction_evidence(model: Model, term: Term) -> Evidence:
@@ -113,6 +117,12 @@ def interaction_evidence(model: Model, term: Term) -> Evidence:
     others = [other for other in model.included if not members <= set(other.columns)]
     lower = [term.without(column) for column in term.columns]
     lower += [effect for column in term.columns for effect in main_effects(model, column)]
-    null = model.plus(lower) if len(others) == len(model.included) else model.refit([*others, *lower])
-    is_exact = term.form is Form.CELLS and not model.terms.has_gaps(term)
-    return null.test(term, _highest_freedom(model, term) if is_exact else None)
+    if model.terms.has_gaps(term):
+        # Where a cause is missing its neighbours stand in for it, and undoing that would look like an interaction.
+        complete = model.empty_on(model.terms.present(term))
+        if complete is None or not complete.terms.varies(term):
+            return NO_EVIDENCE
+        null = complete.plus(filter(complete.terms.varies, [*others, *lower]))
+    else:
+        null = model.plus(lower) if len(others) == len(model.included) else model.refit([*others, *lower])
+    return null.test(term, _highest_freedom(null, term) if term.form is Form.CELLS else None)

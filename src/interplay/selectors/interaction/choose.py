@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...measures.models.model import Model
-from ...measures.models.screens import Hints, screen_columns
+from ...measures.models.screens import GAPS, LEVELS, TREND, UNDAMPED, Hints, screen_columns
 from ...measures.models.terms import Form, Term
 from ...measures.models.testing import cell_term, forms_to_test, interaction_evidence, refined, resolutions
 from ...measures.tails import chi2_log_p
@@ -21,6 +21,9 @@ _STEPS_PER_STAGE = 3e9  # for the tests and fits of one order, on up to _USUAL_R
 _USUAL_ROWS = 2000
 _MOST_PARAMETERS = 400
 _COLUMNS_PER_ROUND, _EXTENSIONS_PER_ANCHOR, _LONG_SHOTS = 12, 4, 25
+_NEAR_MISS, _LONG_SHOT = 3, 9  # by how much a nominee's log p on bins may fall short, and it still be tested
+_GAPS_SHARE = 0.2  # of a gappy column's alpha
+_OLD_MEMBER_SHARE = 0.05  # of alpha: a column that is chosen already need not be corrected for all others
 
 
 class Candidate(NamedTuple):
@@ -42,6 +45,7 @@ class Choice:
     base: Model
     search: Search
     alpha: Alpha
+    covariates: np.ndarray
 
     def __post_init__(self) -> None:
         self.model = self.base
@@ -52,7 +56,8 @@ class Choice:
 
     @property
     def chosen(self) -> np.ndarray:
-        return np.unique([column for entry in self.confirmed for column in entry.term.columns]).astype(np.intp)
+        members = [column for entry in self.confirmed for column in entry.term.columns]
+        return np.setdiff1d(np.array(members, np.intp), self.covariates)
 
     def open_stage(self) -> None:
         size = max(self.model.n_rows / _USUAL_ROWS, 1) * max(len(self.search.columns) / 10_000, 1)
@@ -69,8 +74,9 @@ class Choice:
         """The best form of a candidate, given the model."""
         columns, is_group = candidate.columns, len(candidate.columns) > 1
         forms = [Term(columns, Form.GAPS)] if candidate.for_gaps else forms_to_test(self.model, columns)
-        has_gaps = not is_group and self.model.terms.table.codes.gaps[columns[0]] > 0
-        n_tests = (len(forms) * (1 + is_group)) * (1 if not has_gaps else 5 if candidate.for_gaps else 1.25)
+        n_tests = len(forms) * (2.0 if is_group else 1.0)  # A group may get the second test below.
+        if not is_group and self.search.table.codes.gaps[columns[0]]:
+            n_tests /= _GAPS_SHARE if candidate.for_gaps else 1 - _GAPS_SHARE
         log_p, best = min((self.model.test(term).log_p, index) for index, term in enumerate(forms))
         entry = Confirmed(forms[best], log_p, candidate.log_factor + math.log(n_tests))
         needed = self.alpha.log - entry.log_factor
@@ -80,13 +86,14 @@ class Choice:
         return entry
 
     def _needs_every_member(self, term: Term) -> bool:
-        chosen, needed = self.chosen, self.alpha.log - self.alpha.for_member()
-        return len(term.columns) == 1 or all(
-            self.model.plus([term.without(column)]).test(term).log_p
-            <= (self.alpha.log - 3 if column in chosen else needed)
-            or interaction_evidence(self.model, term).log_p <= needed
-            for column in term.columns
-        )
+        known, needed = np.union1d(self.chosen, self.covariates), self.alpha.log - self.alpha.for_member()
+
+        def adds(column: int) -> bool:
+            level = self.alpha.log + math.log(_OLD_MEMBER_SHARE) if column in known else needed
+            return self.model.plus([term.without(column)]).test(term).log_p <= level
+
+        is_single = len(term.columns) == 1
+        return is_single or all(map(adds, term.columns)) or interaction_evidence(self.model, term).log_p <= needed
 
     def add_best_first(self, candidates: Iterable[Candidate]) -> int:
         """Greedy and lazy: a candidate is tested again only when it leads. Return how many entered."""
@@ -99,6 +106,7 @@ class Choice:
             if (adjusted := entry.log_p + entry.log_factor) <= self.alpha.log:
                 heapq.heappush(queue, (round(adjusted, 6), candidate, len(self.confirmed), entry))
 
+        # Half of the budget is saved for adding what the first look has found.
         first_look = (self.model.meter.steps + self._steps_allowed) / 2
         for candidate in candidates:
             if (candidate.columns, candidate.for_gaps) not in done and self._may_go_on():
@@ -118,15 +126,13 @@ class Choice:
         return len(self.confirmed) - n_before
 
     def _promising(
-        self, hints: Hints, log_factor: float, count: int, excluded: Iterable[int]
-    ) -> list[tuple[int, bool]]:
-        """The columns with the best hints, each with whether that is for its gaps."""
-        surprise = np.where(np.isin(self.search.columns, list(excluded)), -np.inf, hints.surprise)
-        kinds = surprise.argmax(axis=0)
-        best = falling(surprise.max(axis=0).round(9))[:count]
-        log_p = chi2_log_p(hints.statistics[kinds[best], best], hints.freedom[kinds[best], best])
-        best = best[(log_p < (self.alpha.log - log_factor) / 3) & np.isfinite(surprise[0, best])]
-        return list(zip(self.search.columns[best].tolist(), (kinds[best] == 2).tolist(), strict=True))
+        self, hints: Hints, kinds: list[int], log_factor: float, count: int, excluded: Iterable[int]
+    ) -> list[int]:
+        """The columns with the best hints of some kinds, if they are within reach of significance."""
+        places = np.flatnonzero(~np.isin(self.search.columns, list(excluded)))
+        best = places[falling(hints.surprise[kinds].max(axis=0)[places].round(9))[:count]]
+        log_p = chi2_log_p(hints.statistics[np.ix_(kinds, best)], hints.freedom[np.ix_(kinds, best)]).min(axis=0)
+        return self.search.columns[best[log_p < (self.alpha.log - log_factor) / 3]].tolist()
 
     def screen_alone(self, model: Model) -> Hints:
         return screen_columns(model, self.search.binned(resolutions(model.n_rows, 1)[0]), self.search.columns)
@@ -134,9 +140,14 @@ class Choice:
     def add_columns(self, hints: Hints | None = None) -> None:
         log_factor = self.alpha.for_order(1)
         while self._may_go_on():
-            alone = [entry.term.columns[0] for entry in self.confirmed if len(entry.term.columns) == 1]
-            best = self._promising(hints or self.screen_alone(self.model), log_factor, _COLUMNS_PER_ROUND, alone)
-            if not self.add_best_first(Candidate((column,), log_factor, for_gaps) for column, for_gaps in best):
+            hints, candidates = hints or self.screen_alone(self.model), []
+            alone = [entry.term for entry in self.confirmed if len(entry.term.columns) == 1]
+            for kinds, count in (([LEVELS, TREND], _COLUMNS_PER_ROUND), ([UNDAMPED], 2), ([GAPS], 4)):
+                for_gaps = kinds == [GAPS]
+                entered = (term.columns[0] for term in alone if (term.form is Form.GAPS) == for_gaps)
+                best = self._promising(hints, kinds, log_factor, count, entered)
+                candidates += [Candidate((column,), log_factor, for_gaps) for column in best]
+            if not self.add_best_first(candidates):
                 return
             hints = None
 
@@ -148,7 +159,7 @@ class Choice:
         for look in found:
             log_p = look.log_p
             best = np.argsort(log_p.round(9), kind="stable")
-            within_reach = np.where(np.arange(len(best)) < _LONG_SHOTS, needed + 9, needed + 3)
+            within_reach = np.where(np.arange(len(best)) < _LONG_SHOTS, needed + _LONG_SHOT, needed + _NEAR_MISS)
             best = best[log_p[best] < np.minimum(within_reach, needed * 0.6)]
             nominees += zip(log_p[best].round(9), map(tuple, look.groups[best].tolist()), strict=True)
         self.add_best_first(Candidate(group, log_factor) for _, group in sorted(nominees))
@@ -160,15 +171,14 @@ class Choice:
         if cells.max() >= self.model.n_rows / 4:
             return []
         hints = screen_columns(self.model, self.search.codes(bins, order), self.search.columns, cells)
-        hints.statistics[2] = 0
-        best = self._promising(hints, 1.5 * log_factor, _EXTENSIONS_PER_ANCHOR, anchor.columns)
-        return [Candidate(tuple(sorted((*anchor.columns, column))), log_factor) for column, _ in best]
+        best = self._promising(hints, [LEVELS, TREND], 1.5 * log_factor, _EXTENSIONS_PER_ANCHOR, anchor.columns)
+        return [Candidate(tuple(sorted((*anchor.columns, column))), log_factor) for column in best]
 
     def extend(self) -> None:
-        """Try every other column beside each confirmed column and group, and alone, until nothing more enters."""
+        """Try every other column beside each covariate, confirmed column and group, and alone, until none enters."""
         while self._may_go_on():
             groups = [entry.term.columns for entry in self.confirmed if entry.term.form is not Form.GAPS]
-            members = [(column,) for group in groups for column in group]
+            members = [(column,) for group in (self.covariates.tolist(), *groups) for column in group]
             anchors = [group for group in dict.fromkeys(members + groups) if len(group) < self.alpha.max_order]
             new = [group for group in anchors if group not in self._extended]
             if not new:

@@ -11,7 +11,7 @@ from .search import Found
 
 _EFFECT_SIZES = np.array([3.0, 12.0, 100.0])  # Zellner's g: the prior variance of an effect, in sampling variances
 _PRIOR_OF_ORDER = {1: 1.0, 2: 1.0, 3: 0.3, 4: 0.1, 5: 0.1}  # for all its groups together
-_PRIOR_OF_FORM = np.array([[0.5], [0.45], [0.05]])  # levels, trend, gaps
+_PRIOR_OF_FORM = np.array([[0.5], [0.45], [0.05], [0.0]])  # in the order of `Hints`
 _PRIOR_OF_SPREAD = 0.1
 
 

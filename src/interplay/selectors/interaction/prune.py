@@ -33,7 +33,10 @@ def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> bool:
         is_needless = least_log_p(null, own) > choice.alpha.log + math.log(_ADDS_SOMETHING)
     if is_needless:
         entries = (entry._replace(term=_swapped(entry.term, column, twin)) for entry in choice.confirmed)
-        choice.model, choice.confirmed = reduced, [entry for entry in entries if entry.term.columns]
+        choice.model, choice.confirmed = (
+            reduced,
+            [e for e in entries if not np.isin(e.term.columns, choice.covariates).all()],
+        )
     return is_needless
 
 

@@ -35,7 +35,7 @@ def _uncovered(choice: Choice, candidates: np.ndarray, least_resemblance: float)
         return candidates
     columns = np.union1d(candidates, choice.chosen)
     dependence = Dependence.of(choice.search.table.take(columns), choice.search.target, "mdl")
-    r = dependence.relevance
+    r, columns = dependence.relevance, columns[dependence.columns]
     needed = np.maximum(r + _CLEAR_MARGIN, least_resemblance)
     representatives = fold_into_stronger(r, covers=lambda p: dependence.similarity(p) >= needed)
     return np.intersect1d(columns[(representatives == np.arange(len(r))) & (r > 0)], candidates)

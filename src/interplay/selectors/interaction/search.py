@@ -72,7 +72,7 @@ class Search:
         return frame
 
     def _steps(self, columns: np.ndarray, n_columns: int, order: int, bins: int, n_classes: int) -> float:
-        levels = np.where(self.table.is_numeric[columns], bins, np.minimum(self.table.codes.levels[columns], 32))
+        levels = np.where(self.table.is_numeric[columns], bins, np.clip(self.table.codes.levels[columns], 2, 32))
         return scan_steps(n_columns, order, self.table.n_rows, float(levels.mean()), n_classes)
 
     @cached_property
@@ -144,9 +144,12 @@ class Search:
                 break
             is_complete = order == 2 and not found and n_groups <= min(20_000, _ALL_PAIRS_ROWS / model.n_rows)
             top, codes = n_groups if is_complete else 400 if order == 2 else 100 // (order - 2), self.codes(bins, order)
-            nominees = Scan(codes, classes, order, pool, top, known=known if order > 2 else None).best()
-            tables = GroupTables.count(codes, nominees.groups, classes)
-            found.append(Found(nominees.groups, tables.statistic, tables.freedom, is_complete))
+            scans = [Scan(codes, classes, order, pool, top, known=known if order > 2 else None)]
+            if order > 2 and len(known_here := np.intersect1d(known, pool)) >= order:
+                scans.append(Scan(codes, classes, order, known_here, top))  # Apart, or they would crowd out the rest.
+            for scan in scans:
+                tables = GroupTables.count(codes, scan.best().groups, classes)
+                found.append(Found(tables.groups, tables.statistic, tables.freedom, is_complete))
         ordered = pool[~self.table.is_text[pool] & (self.table.codes.levels[pool] != 2)]
         if order == 2 and len(ordered) > 1 and product_steps(model, len(pool)) <= self.effort * _GROUP_STEPS / 2:
             nominees = screen_products(model, pool[~self.table.is_text[pool]], 100)

@@ -126,21 +126,23 @@ class InteractionSelector(Selector):
                 raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
 
     def _prepare(self, table: Table, target: Target, covariates: np.ndarray) -> Choice:
-        columns, rng = np.setdiff1d(table.usable, covariates), seeded(self.random_state)
+        # A box that is ticked or left blank has one value, and says all that it says by its gaps.
+        ticked = np.flatnonzero(table.is_constant & (table.codes.gaps % table.n_rows > 0))
+        columns, rng = np.setdiff1d(np.union1d(table.usable, ticked), covariates), seeded(self.random_state)
         shortlist = None if self.screen is None else np.flatnonzero(fit_stage(self.screen, table, target, rng).kept)
         if self.effort == "exhaustive":
             n_scanned = len(columns if shortlist is None else shortlist)
             refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
         search = Search(table, target, columns, EFFORTS[self.effort], shortlist, rng)
         alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
-        return Choice(adjusted_for(empty_model(table, target), covariates), search, alpha)
+        return Choice(adjusted_for(empty_model(table, target), covariates), search, alpha, covariates)
 
     @serial_blas()
     def _select(self, table: Table, target: Target) -> Selection:
         self._check_parameters()
         count, covariates = self._count(table), table.positions(self.covariates)
-        if count is not None and count < len(covariates):
-            raise ValueError(f"n_features_to_select must leave room for the {len(covariates)} covariates.")
+        if count is not None and count < max(len(covariates), min(self.min_features_to_select, table.n_columns)):
+            raise ValueError("n_features_to_select must leave room for the covariates and min_features_to_select.")
         choice = self._prepare(table, target, covariates)
         copies, alone = Copies(choice.search), choice.screen_alone(choice.base)
         importances = _grow(choice, copies, alone)
@@ -152,7 +154,7 @@ class InteractionSelector(Selector):
 
         selection = account.explain(choice, copies, importances, log_p, uncovered, interactions)
         by_groups = account.order_by_groups(selection, count and count - len(covariates))
-        selection.order = np.array([*covariates, *by_groups], np.intp)
+        selection.order = np.array(list(dict.fromkeys([*covariates.tolist(), *by_groups])), np.intp)
         if self.keep == "relevant":
             selection.kept |= (selection.representatives >= 0) | (selection.verdicts == account.EXPLAINED)
         selection.keep(covariates, account.COVARIATE)
