@@ -3,7 +3,7 @@
     python benchmarks/methods.py FOLDER [--methods NAME ...] [--data NAME ...]
 
 FOLDER holds classification data sets whose files name their target. Accuracy is the mean of a random forest, logistic
-regression and 3-nearest-neighbours over four folds. Prints two Markdown tables.
+regression and 3-nearest-neighbours over four folds. Each data set gets one core. Prints two Markdown tables.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
@@ -54,6 +55,8 @@ def accuracy(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray
 
 
 def measure(path: Path, selectors: dict[str, Any]) -> Iterator[tuple[str, str, float, int, float]]:
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", interplay.NothingSelectedWarning)
     dataset = load_dataset(path)
     X = pd.DataFrame(dataset.features.toarray()) if sparse.issparse(dataset.features) else dataset.features
     y = pd.factorize(dataset.target, sort=True)[0]
@@ -99,9 +102,10 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=selectors, default=list(selectors), metavar="NAME")
     parser.add_argument("--data", nargs="+", metavar="NAME", help="only these data sets")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", ConvergenceWarning)
     paths = [path for path in sorted(arguments.folder.iterdir()) if not arguments.data or path.stem in arguments.data]
-    rows = [row for path in paths for row in measure(path, {name: selectors[name] for name in arguments.methods})]
+    chosen = {name: selectors[name] for name in arguments.methods}
+    by_file = Parallel(-1)(delayed(lambda path: list(measure(path, chosen)))(path) for path in paths)
+    rows = [row for measured in by_file for row in measured]
     print(tables(pd.DataFrame(rows, columns=["data", "method", "accuracy", "kept", "seconds"])))
 
 

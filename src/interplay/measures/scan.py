@@ -134,7 +134,7 @@ class Scan:
         # The spare lanes keep successive sets out of each other's cache lines.
         width = int(np.diff(planes.shelf_strips[tile[2] : tile[3] + 1]).max()) * BITS + LANES
         work = Workspace(aligned_zeros(n_sets * width, np.int32), np.empty(n_sets, np.int32), width, k)
-        starts = np.empty((max(_BATCH_ROWS // n_rows, 8), 4 * (n_cells + 1) * k + 1), np.int32)
+        starts = np.empty((max(_BATCH_ROWS // n_rows, 24), 4 * (n_cells + 1) * k + 1), np.int32)
         low, high = planes.shelf_panels[list(tile[2:])] * LANES
         room = int(np.maximum(high - np.maximum(first_lanes, low), 0).sum())
         found = Survivors(
