@@ -173,5 +173,5 @@ class InteractionSelector(Selector):
                 f"No column or group is significant at alpha={self.alpha}, so none was selected. `ranking_` still "
                 "orders the columns. If a pipeline needs some, set min_features_to_select.",
                 NothingSelectedWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
