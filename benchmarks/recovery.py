@@ -5,11 +5,12 @@ python benchmarks/recovery.py [--seeds N]
 
 import argparse
 import time
+import warnings
 from functools import partial
 
 import numpy as np
 
-from interplay import InteractionSelector, datasets
+from interplay import InteractionSelector, NothingSelectedWarning, datasets
 
 PROBLEMS = {
     **{
@@ -31,6 +32,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, default=10)
     seeds = range(parser.parse_args().seeds)
+    warnings.simplefilter("ignore", NothingSelectedWarning)
     print("| Table | Shape | Mean F1 | Exact | Median fit |\n|---|---|---|---|---|")
     for name, make in PROBLEMS.items():
         scores, seconds = [], []
