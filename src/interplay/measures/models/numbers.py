@@ -39,10 +39,8 @@ class NumberModel(Model):
         spread = _spread(centred)
         self._exact = _EXACT * spread
         self._errors: np.ndarray = start._errors if start else np.clip(centred, -_WILD * spread, _WILD * spread)
-        for _ in range(40 if included else 0):
-            before, self._errors = self._errors, self._reweighted_step(self._errors)
-            if np.mean((before - self._errors) ** 2) * self.n_rows < 0.2 * max(_spread(self._errors), self._exact) ** 2:
-                break
+        if included:
+            self._fit()
         self.loss = float(abs(self._errors).sum())
 
     def _with(self, included: tuple[Term, ...], start: Self | None) -> Self:
@@ -52,17 +50,21 @@ class NumberModel(Model):
         values = self._values[rows]
         return type(self)(values, Terms(self.terms.table, rows), self.meter) if np.any(values != values[:1]) else None
 
-    def _reweighted_step(self, errors: np.ndarray) -> np.ndarray:
-        """One round of Huber's reweighting, on the design as a whole and then on each fine term."""
-        self._charge(len(self._design) ** 2 + 100 * len(self._fine))
-        limit = 2 * max(_spread(errors), self._exact)
-        weights = np.maximum(limit / np.maximum(abs(errors), limit), 1e-12)
-        weighted = self._design * weights
-        errors = errors - np.linalg.solve(weighted @ self._design.T, weighted @ errors) @ self._design
-        for term in self._fine:
-            cells = self.terms.cells(term)
-            errors = errors - np.append(cell_sums(cells, weights * errors) / cell_sums(cells, weights), 0)[cells]
-        return errors
+    def _fit(self) -> None:
+        """Rounds of Huber's reweighting, each on the design as a whole and then on each fine term."""
+        for attempt in range(40):
+            self._charge(len(self._design) ** 2 + 100 * len(self._fine))
+            before, limit = self._errors, 2 * max(_spread(self._errors), self._exact)
+            weights = np.maximum(limit / np.maximum(abs(before), limit), 1e-12)
+            if attempt < 4 or attempt % 8 == 0:  # By then the weights barely move, and this is the costly part.
+                curvature = (self._design * weights) @ self._design.T
+            errors = before - np.linalg.solve(curvature, self._design @ (weights * before)) @ self._design
+            for term in self._fine:
+                cells = self.terms.cells(term)
+                errors = errors - np.append(cell_sums(cells, weights * errors) / cell_sums(cells, weights), 0)[cells]
+            self._errors = errors
+            if np.sum((before - errors) ** 2) < 0.2 * max(_spread(errors), self._exact) ** 2:
+                return
 
     @cached_property
     def _scores(self) -> np.ndarray:

@@ -14,7 +14,8 @@ from .numbers import NumberModel
 from .terms import Form, Term, Terms
 
 MAX_CLASSES = 32  # Rarer ones are pooled.
-_MOST_SMOOTH = 128  # parameters of one smooth term
+VERY_TALL = 30_000  # rows, past which a fit with many parameters takes seconds
+_MOST_SMOOTH, _MOST_SMOOTH_IF_VERY_TALL = 128, 33  # parameters of one smooth term
 _REFINING_LOG_P = math.log(0.002)
 
 
@@ -39,6 +40,8 @@ def cell_term(model: Model, columns: tuple[int, ...], bins: int) -> Term:
 
 def _affordable(model: Model, terms: Iterable[Term]) -> list[Term]:
     most = min(_MOST_SMOOTH, max(model.n_rows / 4, 2 * model.n_outcomes))
+    if model.n_rows > VERY_TALL:
+        most = min(most, _MOST_SMOOTH_IF_VERY_TALL * model.n_outcomes)
     return [term for term in terms if term.form is Form.CELLS or model.terms.width(term) * model.n_outcomes <= most]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...measures.models.model import Model
 from ...measures.models.screens import GAPS, LEVELS, TREND, UNDAMPED, Hints, screen_columns
 from ...measures.models.terms import Form, Term
-from ...measures.models.testing import cell_term, forms_to_test, interaction_evidence, refined, resolutions
+from ...measures.models.testing import VERY_TALL, cell_term, forms_to_test, interaction_evidence, refined, resolutions
 from ...measures.tails import chi2_log_p
 from ...measures.tree import falling
 from .alpha import Alpha
@@ -80,7 +80,8 @@ class Choice:
         log_p, best = min((self.model.test(term).log_p, index) for index, term in enumerate(forms))
         entry = Confirmed(forms[best], log_p, candidate.log_factor + math.log(n_tests))
         needed = self.alpha.log - entry.log_factor
-        if is_group and needed < log_p < needed / (len(columns) + 0.5):
+        reach = len(columns) + 0.5 if self.model.n_rows <= VERY_TALL else 1.5
+        if is_group and needed < log_p < needed / reach:
             # A pure interaction stands out more once the freedom of its empty lower orders is taken away.
             entry = entry._replace(log_p=min(log_p, interaction_evidence(self.model, entry.term).log_p))
         return entry
