@@ -19,7 +19,7 @@ def _swapped(term: Term, column: int, twin: int | None) -> Term:
     return term._replace(columns=tuple(sorted({*term.without(column).columns, twin})))
 
 
-def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> bool:
+def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> None:
     """Judge a column against the model without it, in which its twin, if it has one, takes its place."""
     model = choice.model
     own = [term for term in model.included if column in term.columns]
@@ -33,11 +33,8 @@ def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> bool:
         is_needless = least_log_p(null, own) > choice.alpha.log + math.log(_ADDS_SOMETHING)
     if is_needless:
         entries = (entry._replace(term=_swapped(entry.term, column, twin)) for entry in choice.confirmed)
-        choice.model, choice.confirmed = (
-            reduced,
-            [e for e in entries if not np.isin(e.term.columns, choice.covariates).all()],
-        )
-    return is_needless
+        choice.confirmed = [entry for entry in entries if not np.isin(entry.term.columns, choice.covariates).all()]
+        choice.model = reduced
 
 
 def drop_needless(choice: Choice, copies: Copies, credit: np.ndarray) -> None:

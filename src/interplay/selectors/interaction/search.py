@@ -150,10 +150,12 @@ class Search:
             for scan in scans:
                 tables = GroupTables.count(codes, scan.best().groups, classes)
                 found.append(Found(tables.groups, tables.statistic, tables.freedom, is_complete))
-        ordered = pool[~self.table.is_text[pool] & (self.table.codes.levels[pool] != 2)]
-        if order == 2 and len(ordered) > 1 and product_steps(model, len(pool)) <= self.effort * _GROUP_STEPS / 2:
-            nominees = screen_products(model, pool[~self.table.is_text[pool]], 100)
-            found.append(
-                Found(nominees.groups, nominees.scores.astype(float), np.full(len(nominees.groups), model.n_outcomes))
-            )
-        return found
+        return found + self._scan_products(model, pool) if order == 2 else found
+
+    def _scan_products(self, model: Model, pool: np.ndarray) -> list[Found]:
+        ordered = pool[~self.table.is_text[pool]]
+        n_graded = np.count_nonzero(self.table.codes.levels[ordered] != 2)  # Tables already show all of a binary pair.
+        if n_graded < 2 or product_steps(model, len(pool)) > self.effort * _GROUP_STEPS / 2:
+            return []
+        groups, scores, _ = screen_products(model, ordered, 100)
+        return [Found(groups, scores.astype(float), np.full(len(groups), model.n_outcomes))]
