@@ -2,13 +2,14 @@
 
 from .blas import serial_blas
 from .config import config_context, current_settings
-from .runner import in_turn, map_tiles, run_tiles, spans, using_threads
+from .runner import in_turn, map_tiles, reduce_tiles, run_tiles, spans, using_threads
 
 __all__ = [
     "config_context",
     "current_settings",
     "in_turn",
     "map_tiles",
+    "reduce_tiles",
     "run_tiles",
     "serial_blas",
     "spans",

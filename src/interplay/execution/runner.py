@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, reduce
 from numbers import Integral
 from typing import TypeVar
 
@@ -82,6 +82,13 @@ def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: 
     threads = current_settings().threads or _available_threads()
     results = _map_on_threads(function, tiles, threads) if min(threads, len(tiles)) > 1 else map(function, tiles)
     return _tracked(results, len(tiles), label)
+
+
+def reduce_tiles(
+    function: Callable[[Tile], Result], tiles: Sequence[Tile], merge: Callable[[Result, Result], Result], label: str
+) -> Result:
+    """Merge the results of at least one tile, in order."""
+    return reduce(merge, map_tiles(function, tiles, label))
 
 
 def in_turn(steps: Sequence[Tile], label: str) -> Iterator[Tile]:
