@@ -6,13 +6,13 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.conditioning import Given, fill_up
 from ..measures.dependence import Dependence
 from ..measures.tree import falling
 from ..table import Table, Target
 from .base import Selector
+from .parameters import check_number
 from .selection import Selection
 
 _LEAST_GAIN = 1e-5
@@ -106,11 +106,11 @@ class CFS(Selector):
     def _has_evidence(self, dependence: Dependence) -> bool:
         if self.alpha is None or self.n_features_to_select is not None:
             return True
-        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+        check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
         return bool(dependence.is_significant(self.alpha).any())
 
     def _select(self, table: Table, target: Target) -> Selection:
-        check_scalar(self.patience, "patience", Integral, min_val=1)
+        check_number(self.patience, "patience", Integral, min_val=1)
         everything = Dependence.of(table, target, self.bins)
         relevant = everything.take(np.flatnonzero((everything.relevance > 0) & self._has_evidence(everything)))
         r, given = relevant.relevance, cache(partial(Given, relevant))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.cluster.hierarchy import ward
 from scipy.spatial.distance import squareform
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags
 
 from ..execution import using_threads
 from ..measures.disagreement import Disagreement
@@ -14,6 +14,7 @@ from ..measures.tree import Tree
 from ..table import Table, Target, read_features
 from ..table.codes import take_columns
 from .base import Selector
+from .parameters import check_number
 from .selection import REDUNDANT, Selection
 
 
@@ -88,7 +89,7 @@ class DendrogramSelector(Selector):
         return Tree(parents, children, disagreement.similarity(parents, children)), np.array(holds[n:][::-1], bool)
 
     def _select(self, table: Table, target: Target | None) -> Selection:
-        check_scalar(self.similarity, "similarity", Real, min_val=0, max_val=1)
+        check_number(self.similarity, "similarity", Real, min_val=0, max_val=1)
         count, codes = self._count(table), table.binned(self.bins)
         columns = table.usable[codes.levels[table.usable] > 1]
         disagreement = Disagreement(take_columns(codes, columns))

@@ -5,12 +5,12 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.dependence import Dependence
 from ..measures.tree import Tree, falling, fold_into_stronger, strongest_tree
 from ..table import Table, Target
 from .base import Selector
+from .parameters import check_number
 from .selection import REDUNDANT, Selection
 
 
@@ -63,7 +63,7 @@ class FAST(Selector):
 
     def _relevant(self, r: np.ndarray) -> np.ndarray:
         if self.threshold is not None:
-            check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
+            check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
             return np.flatnonzero(r > self.threshold)
         best = falling(r)[: max(100, int(len(r) / math.log2(max(len(r), 2))))]
         return np.sort(best[r[best] > 0])

@@ -4,12 +4,12 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.dependence import Dependence
 from ..measures.tree import fold_into_stronger
 from ..table import Table, Target
 from .base import Selector
+from .parameters import check_number
 from .selection import REDUNDANT, Selection
 
 
@@ -48,7 +48,7 @@ class FCBF(Selector):
         self._set_parameters(locals())
 
     def _select(self, table: Table, target: Target) -> Selection:
-        check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
+        check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
         everything = Dependence.of(table, target, self.bins)
         relevant = everything.take(np.flatnonzero(everything.relevance > self.threshold))
         r = relevant.relevance

@@ -7,12 +7,12 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.conditioning import Given
 from ..measures.dependence import Dependence
 from ..table import Table, Target
 from .base import Selector
+from .parameters import check_number
 from .selection import COPY, PAST_COUNT, REDUNDANT, Selection
 
 Pick = tuple[int, float]  # a column of the table, and its score when it was picked
@@ -94,7 +94,7 @@ class GreedySelector(Selector):
             yield columns[given.index], score
 
     def _select(self, table: Table, target: Target) -> Selection:
-        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+        check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
         dependence, count = Dependence.of(table, target, self.bins), self._count(table)
         verdict = "not significant" if count is None else PAST_COUNT
         selection = Selection.of(table, dependence.columns, dependence.information, verdict)
