@@ -2,14 +2,17 @@
 
 from .blas import serial_blas
 from .config import config_context, current_settings
+from .limits import fits_in_memory, refuse_oversized
 from .runner import in_turn, map_tiles, reduce_tiles, run_tiles, spans, using_threads
 
 __all__ = [
     "config_context",
     "current_settings",
+    "fits_in_memory",
     "in_turn",
     "map_tiles",
     "reduce_tiles",
+    "refuse_oversized",
     "run_tiles",
     "serial_blas",
     "spans",

@@ -1,0 +1,41 @@
+"""Refuse at once what cannot fit in memory."""
+
+from functools import cache
+from pathlib import Path
+
+from .config import current_settings
+
+_SHARE = 0.75  # The table and the rest of the machine need room too.
+_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_ALWAYS_FITS = 1 << 26
+
+
+@cache
+def _machine_memory() -> int:
+    import psutil  # Slow to import, and small jobs never ask.
+
+    limits = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
+    return min([psutil.virtual_memory().total, *map(int, filter(str.isdecimal, limits))])
+
+
+def fits_in_memory(n_bytes: float) -> bool:
+    """Whether one array of this size is within `max_memory`."""
+    return (n_bytes <= _ALWAYS_FITS and current_settings().max_memory is None) or n_bytes <= _limit()
+
+
+def _limit() -> float:
+    return current_settings().max_memory or _SHARE * _machine_memory()
+
+
+def _size(n_bytes: float) -> str:
+    unit, scale = ("GB", 1e9) if n_bytes >= 1e9 else ("MB", 1e6) if n_bytes >= 1e6 else ("kB", 1e3)
+    return f"{n_bytes / scale:,.1f} {unit}"
+
+
+def refuse_oversized(n_bytes: float, what: str, advice: str) -> None:
+    """`what` is the subject of a sentence, and `advice` a whole one."""
+    if not fits_in_memory(n_bytes):
+        raise ValueError(
+            f"{what} needs {_size(n_bytes)}, and the limit is {_size(_limit())}. {advice} "
+            "config_context(max_memory=...) or --max-memory raises the limit."
+        )
