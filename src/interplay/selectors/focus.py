@@ -4,11 +4,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.consistency import Partition
 from ..measures.cover import ExactCover, greedy_cover
 from .consistent import ConsistencySelector
+from .parameters import check_number
 
 
 class FOCUS(ConsistencySelector):
@@ -59,8 +59,8 @@ class FOCUS(ConsistencySelector):
         self._set_parameters(locals())
 
     def _search(self, whole: Partition, columns: np.ndarray) -> list[int]:
-        check_scalar(self.tolerance, "tolerance", Real, min_val=0, max_val=1)
-        check_scalar(self.work_limit, "work_limit", Real, min_val=0)
+        check_number(self.tolerance, "tolerance", Real, min_val=0, max_val=1)
+        check_number(self.work_limit, "work_limit", Real, min_val=0)
         allowed = whole.split(columns).n_inconsistent + int(self.tolerance * len(whole.classes) + 1e-9)
         greedy = greedy_cover(whole, columns, allowed)
         exact = ExactCover(whole, columns, allowed, 0 if self.greedy else self.work_limit)

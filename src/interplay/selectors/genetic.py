@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.conditioning import fill_up
 from ..measures.dependence import Dependence
@@ -16,6 +15,7 @@ from .base import seeded
 from .estimators import GroupedSelector, split_rows
 from .evolution import Evolution
 from .fitness import CrossValidation, Subset, estimator_learner, tree_learner
+from .parameters import check_number
 from .selection import Selection
 
 
@@ -85,10 +85,10 @@ class GeneticSelector(GroupedSelector):
 
     def _check_parameters(self) -> None:
         for name in ("population", "generations", "patience"):
-            check_scalar(getattr(self, name), name, Integral, min_val=1)
-        check_scalar(self.penalty, "penalty", Real, min_val=0)
+            check_number(getattr(self, name), name, Integral, min_val=1)
+        check_number(self.penalty, "penalty", Real, min_val=0)
         if self.alpha is not None:
-            check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+            check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
 
     def _evolve(self, evolution: Evolution) -> list[Subset]:
         history: list[float] = []

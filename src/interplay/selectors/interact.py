@@ -4,10 +4,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.consistency import Partition, eliminate
 from .consistent import ConsistencySelector
+from .parameters import check_number
 
 
 class INTERACT(ConsistencySelector):
@@ -45,5 +45,5 @@ class INTERACT(ConsistencySelector):
         self._set_parameters(locals())
 
     def _search(self, whole: Partition, columns: np.ndarray) -> list[int]:
-        check_scalar(self.delta, "delta", Real, min_val=0, max_val=1)
+        check_number(self.delta, "delta", Real, min_val=0, max_val=1)
         return eliminate(whole, columns, lambda now, without: (without - now) / len(whole.classes) < self.delta)

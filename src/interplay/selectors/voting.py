@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.conditioning import Given, fill_up
 from ..measures.dependence import Dependence
@@ -18,6 +17,7 @@ from .cfs import CFS
 from .estimators import GroupedSelector
 from .fcbf import FCBF
 from .jmi import JMI
+from .parameters import check_number
 from .selection import COPY, Selection
 from .stages import fit_stage
 
@@ -115,8 +115,8 @@ class VotingSelector(GroupedSelector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         for name in ("threshold", "subsample", "similarity"):
-            check_scalar(getattr(self, name), name, Real, min_val=0, max_val=1, include_boundaries="right")
-        check_scalar(self.n_subsamples, "n_subsamples", Integral, min_val=0)
+            check_number(getattr(self, name), name, Real, min_val=0, max_val=1, include_boundaries="right")
+        check_number(self.n_subsamples, "n_subsamples", Integral, min_val=0)
         ballots, dependence = np.array(list(self._ballots(table, target))), Dependence.of(table, target, _BINS)
         self.votes_, columns = ballots.mean(axis=(0, 1)), dependence.columns
         leaders = self._find_copies(dependence, self.votes_[columns])
