@@ -1,3 +1,6 @@
+import pickle
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from interplay import SURF, MultiSURF, Relief, ReliefF, TuRF
-from interplay.measures.margins import space
+from interplay.measures.margins import engine, rules, space
 
 ONE_PASS = [Relief(), ReliefF(), SURF(), SURF(star=True), MultiSURF(), MultiSURF(star=True)]
 each_method = pytest.mark.parametrize("selector", ONE_PASS, ids=repr)
@@ -74,6 +77,29 @@ def test_row_order_and_threads_change_no_score(selector):
     y, order = rng.integers(0, 3, 700), rng.permutation(700)
     assert_array_equal(scores(selector, X, y, n_jobs=1), scores(selector, X, y, n_jobs=3))
     assert_allclose(scores(selector, X[order], y[order]), scores(selector, X, y), atol=1e-12)
+
+
+@each_method
+def test_a_worker_gets_the_same_scores_without_the_held_distances(selector, monkeypatch):
+    X, _, rng = mixed_table(2, 90, 20, 400, gaps=0.01)
+    y, sent = rng.integers(0, 3, 90), []
+
+    def reduce_elsewhere(function, tiles, merge, label):
+        sent.append(pickle.dumps((function, merge)))
+        function, merge = pickle.loads(sent[-1])
+        return reduce(merge, map(function, tiles))
+
+    def reduce_here(function, tiles, merge, label):
+        return reduce(merge, map(function, tiles))
+
+    found = []
+    for reduce_tiles, held_rows in ((reduce_here, 100), (reduce_elsewhere, 100), (reduce_elsewhere, 0)):
+        monkeypatch.setattr(space, "MAX_HELD_ROWS", held_rows)
+        for module in (engine, rules):
+            monkeypatch.setattr(module, "reduce_tiles", reduce_tiles)
+        found.append(scores(selector, X, y))
+    assert_array_equal(found[0], found[1])
+    assert sent[: len(sent) // 2] == sent[len(sent) // 2 :]
 
 
 def xor_table(n_rows=400, n_columns=12):

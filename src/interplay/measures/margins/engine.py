@@ -1,13 +1,12 @@
 """Score columns by a rule of neighbours, for the target and for shuffles of it."""
 
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
-from ...execution import map_tiles, spans
+from ...execution import reduce_tiles, spans
 from ...table import Table, Target
 from ..tree import falling
 from .parts import half_ranges
@@ -51,15 +50,15 @@ class Margins:
         if target.is_numeric:
             self._values = (values / 2 - values.min() / 2) / half_ranges(values.min(), values.max())
 
-    def _score(self, targets: list[np.ndarray]) -> np.ndarray:
-        def score_tile(span: tuple[int, int]) -> np.ndarray:
-            rows = self._scored[slice(*span)]
-            distances = self._space.distances(rows)
-            distances[np.arange(len(rows)), rows] = np.nan
-            return np.array([self._space.weighted_differences(self._pick(rows, distances, y)) for y in targets])
+    def _score_tile(self, targets: list[np.ndarray], span: tuple[int, int]) -> np.ndarray:
+        rows = self._scored[slice(*span)]
+        distances = self._space.distances(rows)
+        distances[np.arange(len(rows)), rows] = np.nan
+        return np.array([self._space.weighted_differences(self._pick(rows, distances, y)) for y in targets])
 
+    def _score(self, targets: list[np.ndarray]) -> np.ndarray:
         tiles = self._space.row_tiles(len(self._scored), passes=1 + len(targets))
-        totals = reduce(operator.iadd, map_tiles(score_tile, tiles, "Scoring columns"))
+        totals = reduce_tiles(partial(self._score_tile, targets), tiles, np.add, "Scoring columns")
         # A column that is often missing has few pairs and so a noisy score. Its share of the rows evens that out.
         return np.array([_contrast(sums) for sums in totals]) * self._space.share_present
 

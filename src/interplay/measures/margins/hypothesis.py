@@ -1,12 +1,22 @@
 """The hypothesis margin of each row."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...execution import map_tiles, using_threads
+from ...execution import reduce_tiles, using_threads
 from ...table import read_data
 from .space import Space
+
+
+def _margins(space: Space, classes: np.ndarray, span: tuple[int, int]) -> np.ndarray:
+    rows = np.arange(*span)
+    distances, is_hit = space.distances(rows), classes[rows, None] == classes
+    distances[np.arange(len(rows)), rows] = np.nan
+    nearest = np.array([np.fmin.reduce(np.where(mask, distances, np.nan), axis=1) for mask in (~is_hit, is_hit)])
+    miss, hit = np.sqrt(np.where(nearest < space.tie / 1000, 0, nearest))  # A root would magnify rounding.
+    return (miss - hit) / 2
 
 
 def hypothesis_margin(
@@ -27,18 +37,8 @@ def hypothesis_margin(
         table, target = read_data(X, y, categorical_features, task)
         space, classes = Space(table, squared=True), target.classes
         space.hold_distances()
-
-        def margins(span: tuple[int, int]) -> np.ndarray:
-            rows = np.arange(*span)
-            distances, is_hit = space.distances(rows), classes[rows, None] == classes
-            distances[np.arange(len(rows)), rows] = np.nan
-            nearest = np.array(
-                [np.fmin.reduce(np.where(mask, distances, np.nan), axis=1) for mask in (~is_hit, is_hit)]
-            )
-            miss, hit = np.sqrt(np.where(nearest < space.tie / 1000, 0, nearest))  # A root would magnify rounding.
-            return (miss - hit) / 2
-
-        found = np.concatenate(list(map_tiles(margins, space.row_tiles(table.n_rows), "Measuring margins")))
+        tiles = space.row_tiles(table.n_rows)
+        found = reduce_tiles(partial(_margins, space, classes), tiles, np.append, "Measuring margins")
     out = np.full(table.cells.source.n_rows, np.nan)
     out[slice(None) if table.cells.rows is None else table.cells.rows] = found
     return out

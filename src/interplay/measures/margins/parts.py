@@ -1,6 +1,5 @@
 """Columns of one kind, each in the layout that suits it. A pair of rows with a gap differs by 0 here."""
 
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -70,6 +69,8 @@ class Categories:
             spans(len(columns), 2048 // n_strips),
             "Packing rows",
         )
+        if len(slots) < len(dense):  # The bytes of other columns may be unset.
+            dense, slots = dense[slots], np.arange(len(slots))
         self._by_row = dense, slots, first_lines, strips
 
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
@@ -103,17 +104,13 @@ class Numbers:
             self._blocks[slice(*span)] = scaled.reshape(-1, COLUMN_TILE, n_rows).swapaxes(1, 2)
 
         run_tiles(fill, cells.tiles(n_blocks, 8 * COLUMN_TILE * 4), "Scaling columns")
-
-    @cached_property
-    def _row_sums(self) -> np.ndarray:
-        return np.einsum("pcr->pr", self._panels).ravel()
+        self._row_sums = np.einsum("pcr->pr", self._panels).ravel()
 
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
         padded = np.resize(rows, (len(out) // ROW_TILE, ROW_TILE))
         own = np.ascontiguousarray(self._panels[padded // DOUBLES, :, padded % DOUBLES].swapaxes(1, 2))
         if self._kind == LARGER:
-            out -= self._row_sums
-            out -= self._row_sums[padded.reshape(-1, 1)]
+            out -= self._row_sums + self._row_sums[padded.reshape(-1, 1)]
             out *= 0.5
         add_number_terms(own, self._panels, self._kind, first, out)
         if self._kind == LARGER:

@@ -6,11 +6,12 @@ for the first pair; a second pair, of far rows, is subtracted.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from ...execution import map_tiles
+from ...execution import reduce_tiles
 from ...kernels.neighbours import Sets, nearest_by_class, within_bounds
 from .space import Space
 
@@ -68,24 +69,30 @@ class Nearest:
             return np.zeros(len(sizes)), (sizes > 0).astype(float)
         return has_hits / np.maximum(n_scored, 1), has_hits.astype(float)
 
+    def _by_class(
+        self, tie: float, scored: np.ndarray, rows: np.ndarray, distances: np.ndarray, classes: np.ndarray
+    ) -> Sets:
+        sizes, members, shares = self._find(distances, classes, tie)
+        row_weights, class_weights = self.class_weights(classes, scored)
+        hits = classes[rows, None] == np.arange(len(class_weights))
+        misses = class_weights * ~hits
+        by_channel = np.stack([misses / misses.sum(axis=1, keepdims=True), hits], axis=2)
+        by_channel *= row_weights[classes[rows], None, None]
+        return _sets(rows, sizes, members, shares[..., None] * by_channel[:, :, None])
+
+    def _by_difference(self, tie: float, rows: np.ndarray, distances: np.ndarray, values: np.ndarray) -> Sets:
+        """RReliefF: a neighbour is a miss to the degree that its target differs."""
+        places, members, shares = self.pairs(distances, np.zeros(len(values), np.int32), tie)
+        missed = abs(values[rows[places]] - values[members])
+        weights = shares[:, None] * np.column_stack([missed, 1 - missed])
+        return Sets(rows[places], np.arange(len(places) + 1), members, weights)
+
     def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
-        def by_class(rows: np.ndarray, distances: np.ndarray, classes: np.ndarray) -> Sets:
-            sizes, members, shares = self._find(distances, classes, space.tie)
-            row_weights, class_weights = self.class_weights(classes, scored)
-            hits = classes[rows, None] == np.arange(len(class_weights))
-            misses = class_weights * ~hits
-            by_channel = np.stack([misses / misses.sum(axis=1, keepdims=True), hits], axis=2)
-            by_channel *= row_weights[classes[rows], None, None]
-            return _sets(rows, sizes, members, shares[..., None] * by_channel[:, :, None])
+        return partial(self._by_difference, space.tie) if is_numeric else partial(self._by_class, space.tie, scored)
 
-        def by_difference(rows: np.ndarray, distances: np.ndarray, values: np.ndarray) -> Sets:
-            """RReliefF: a neighbour is a miss to the degree that its target differs."""
-            places, members, shares = self.pairs(distances, np.zeros(len(values), np.int32), space.tie)
-            missed = abs(values[rows[places]] - values[members])
-            weights = shares[:, None] * np.column_stack([missed, 1 - missed])
-            return Sets(rows[places], np.arange(len(places) + 1), members, weights)
 
-        return by_difference if is_numeric else by_class
+def _sum_distances(space: Space, scored: np.ndarray, span: tuple[int, int]) -> np.ndarray:
+    return np.array([space.distances(scored[slice(*span)]).sum()])
 
 
 @dataclass(frozen=True)
@@ -96,34 +103,35 @@ class Near:
     star: bool  # Far rows count too, with the opposite sign.
     squared = False
 
+    def _bounds(self, tie: float, overall_mean: float, rows: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        if self.per_row:
+            itself, n_others = (np.arange(len(rows)), rows), distances.shape[1] - 1
+            distances[itself] = 0
+            mean = distances.sum(axis=1) / n_others
+            variance = np.einsum("ij,ij->i", distances, distances) / n_others - mean**2
+            distances[itself] = np.nan
+            margin = np.sqrt(np.maximum(variance, 0)) / 2 + tie
+        else:
+            mean, margin = np.full(len(rows), overall_mean), tie
+        far_off = np.full(len(rows), np.inf)
+        edges = [-far_off, mean - margin, mean + margin, far_off][: 4 if self.star else 2]
+        return np.column_stack(edges).reshape(len(rows), -1, 2)
+
+    def _pick(
+        self, tie: float, mean: float, is_numeric: bool, rows: np.ndarray, distances: np.ndarray, targets: np.ndarray
+    ) -> Sets:
+        targets, limits = targets.astype(float), self._bounds(tie, mean, rows, distances)
+        radius = targets.std(ddof=1) if is_numeric else 0.5
+        sizes, members = np.empty(limits.shape, np.intp), np.empty(distances.size + 1, np.int32)
+        within_bounds(distances, limits, targets[rows], targets, radius, sizes, members)
+        # A row with only hits or only misses has nothing to compare, and would pull every score one way.
+        weights = sizes.all(axis=2, keepdims=True) / np.maximum(sizes, 1)
+        return _sets(rows, sizes, members, weights.reshape(len(rows), -1, 1) * np.eye(sizes[0].size))
+
     def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
-        n_others = space.n_rows - 1
+        mean = np.nan
         if not self.per_row:
             tiles = space.row_tiles(len(scored))
-            sums = map_tiles(lambda span: space.distances(scored[slice(*span)]).sum(), tiles, "Averaging distances")
-            overall_mean = sum(sums) / (len(scored) * n_others)
-
-        def bounds(rows: np.ndarray, distances: np.ndarray) -> np.ndarray:
-            if self.per_row:
-                itself = np.arange(len(rows)), rows
-                distances[itself] = 0
-                mean = distances.sum(axis=1) / n_others
-                variance = np.einsum("ij,ij->i", distances, distances) / n_others - mean**2
-                distances[itself] = np.nan
-                margin = np.sqrt(np.maximum(variance, 0)) / 2 + space.tie
-            else:
-                mean, margin = np.full(len(rows), overall_mean), space.tie
-            far_off = np.full(len(rows), np.inf)
-            edges = [-far_off, mean - margin, mean + margin, far_off][: 4 if self.star else 2]
-            return np.column_stack(edges).reshape(len(rows), -1, 2)
-
-        def pick(rows: np.ndarray, distances: np.ndarray, targets: np.ndarray) -> Sets:
-            targets, limits = targets.astype(float), bounds(rows, distances)
-            radius = targets.std(ddof=1) if is_numeric else 0.5
-            sizes, members = np.empty(limits.shape, np.intp), np.empty(distances.size + 1, np.int32)
-            within_bounds(distances, limits, targets[rows], targets, radius, sizes, members)
-            # A row with only hits or only misses has nothing to compare, and would pull every score one way.
-            weights = sizes.all(axis=2, keepdims=True) / np.maximum(sizes, 1)
-            return _sets(rows, sizes, members, weights.reshape(len(rows), -1, 1) * np.eye(sizes[0].size))
-
-        return pick
+            (total,) = reduce_tiles(partial(_sum_distances, space, scored), tiles, np.add, "Averaging distances")
+            mean = total / (len(scored) * (space.n_rows - 1))
+        return partial(self._pick, space.tie, mean, is_numeric)

@@ -108,6 +108,10 @@ class Space:
         self._steps = sum(part.steps for part in self._parts)
         self._held: np.ndarray | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        """Held distances are not sent to workers, which compute the same values as they need them."""
+        return self.__dict__ | {"_held": None}
+
     def row_tiles(self, n_rows: int, passes: float = 1) -> list[tuple[int, int]]:
         """Spans of rows whose distances fit the cache, and take a short time for that many passes over the columns."""
         by_time = _STEPS_PER_TILE / (passes * (self._steps + 4) * self.n_rows)
