@@ -27,7 +27,7 @@ from timing import Timed, best_time, duration, marked, planted, print_header, pr
 
 from interplay import CFS, CMIM, FAST, FCBF, JMI, MRMR, MultiSURF, ReliefF, find_interactions, pairwise
 from interplay.files import load_dataset
-from interplay.measures.conditioning import Given
+from interplay.measures.dependence import Dependence
 
 N_PICKS = 50
 N_NEIGHBORS = 10
@@ -140,7 +140,7 @@ def cfs(folder: Path | None, jar: Path) -> Outcome:
     theirs = peers.weka_cfs(path, jar)
     X, y = arrays(path)
     ours = best_time(lambda: CFS(n_jobs=1).fit(X, y))
-    with patch.object(Given, "similarity", property(similarity_as_in_weka)):
+    with patch.object(Dependence, "similarity", similarity_as_in_weka):
         kept = set(CFS().fit(X, y).get_support(indices=True).tolist())
     check = f"{len(kept & theirs.answer)} of its {len(theirs.answer)} columns, given its rule for independent pairs"
     return Outcome(f"{path.stem}, {shape_text(X)}", ours.seconds, theirs.seconds, kept == theirs.answer, check)

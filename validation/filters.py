@@ -21,7 +21,7 @@ from programs import DEBIAN_WEKA_JAR, run, run_r
 
 from interplay import CFS, CMIM, FOCUS, JMI, MRMR
 from interplay.files import load_dataset
-from interplay.measures.conditioning import Given
+from interplay.measures.dependence import Dependence
 from interplay.table import read_data
 from interplay.table.codes import read_levels
 
@@ -37,10 +37,10 @@ for (method in c(praznik::CMIM, praznik::JMI, praznik::MRMR)) {{
 Check = tuple[str, bool, str]  # what, whether it agrees, and how
 
 
-def similarity_as_in_weka(given: Given, true_similarity: Any = Given.similarity) -> np.ndarray:
-    """Weka takes two independent columns for copies."""
-    similarity = true_similarity.func(given)
-    return np.where(similarity < 1e-6, 1, similarity)
+def similarity_as_in_weka(columns: Dependence, index: int, true_similarity: Any = Dependence.similarity) -> np.ndarray:
+    """Weka takes two independent columns for wholly alike. Here they stop just short, being no copies."""
+    similarity = true_similarity(columns, index)
+    return np.where(similarity < 1e-6, 1 - 1e-9, similarity)
 
 
 class Comparison:
@@ -86,7 +86,7 @@ class Comparison:
         theirs, merit = self._weka_subset("CfsSubsetEval", "BestFirst", "-L")
         selector = CFS(locally_predictive=False, alpha=None)
         plain = f"{selector.fit(self.X, self.y).support_.sum()} columns of merit {selector.merit_:.3f}"
-        with patch.object(Given, "similarity", property(similarity_as_in_weka)):
+        with patch.object(Dependence, "similarity", similarity_as_in_weka):
             ours = set(selector.fit(self.X, self.y).get_support(indices=True).tolist())
         shared = f"{len(ours & theirs)} of its {len(theirs)} columns of merit {merit:.3f}"
         yield "CFS", ours == theirs, f"{shared}; without its quirk, {plain}"

@@ -7,7 +7,7 @@ from samples import mixed_table, random_levels, with_gaps
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 
-from interplay import pairwise, relevance
+from interplay import DendrogramSelector, config_context, pairwise, relevance
 
 MEASURES = {"mi": naive.mutual_information, "su": naive.symmetric_uncertainty}
 LEVELS = [2, 3, 1, 255, 10, 256, 3, 40, 700, 2]
@@ -53,9 +53,20 @@ def test_threads_and_row_order_change_no_bit():
     assert_array_equal(relevance(X, y, n_jobs=1), relevance(X[rows], y[rows], n_jobs=3))
 
 
-def test_a_matrix_too_large_to_hold_is_refused():
-    with pytest.raises(ValueError, match="20 GB"):
-        pairwise(sparse.eye_array(3, 50_000))
+@pytest.mark.parametrize("compare", [pairwise, DendrogramSelector().fit])
+def test_a_matrix_too_large_to_hold_is_refused_before_any_cell_is_read(compare):
+    with pytest.raises(ValueError, match=r"3,000,000 columns needs [\d,.]+ GB.*FAST.*max_memory"):
+        compare(np.broadcast_to(np.inf, (100_000, 3_000_000)))
+
+
+@pytest.mark.parametrize("wrap", [np.ndarray.tolist, sparse.csr_array])
+@pytest.mark.parametrize("compare", [pairwise, DendrogramSelector().fit])
+def test_the_limit_on_a_matrix_can_be_raised(compare, wrap):
+    X = wrap(random_levels(30, [3] * 100))
+    with config_context(max_memory=70_000), pytest.raises(ValueError, match="100 columns"):
+        compare(X)
+    with config_context(max_memory=200_000):
+        compare(X)
 
 
 def test_an_unknown_measure_is_refused():

@@ -33,9 +33,9 @@ def _pieces(columns, edges):
 
 
 def fast(X, y, threshold=0.0, pair_check=True):
-    """The clusters, each with its representative first, and the similarities along Kruskal's tree."""
+    """The clusters, each with its representative first, and Kruskal's tree: the similarity of each edge."""
     r, columns = _relevant(X, y, threshold)
-    s = {frozenset(pair): _su(X[:, pair[0]], X[:, pair[1]]) for pair in combinations(columns, 2)}
+    s = {frozenset(pair): _su(X[:, pair[0]], X[:, pair[1]]) for pair in combinations(sorted(columns), 2)}
     tree = []
     for i, j in sorted(s, key=s.get, reverse=True):
         if j not in _pieces(columns, tree)[i]:
@@ -45,4 +45,4 @@ def fast(X, y, threshold=0.0, pair_check=True):
     for i in columns:
         leaders = [j for j in clusters if j in piece[i] and (not pair_check or s[frozenset((i, j))] >= r[i])]
         clusters.setdefault(leaders[0] if leaders else i, []).append(i)
-    return list(clusters.values()), [s[edge] for edge in tree]
+    return list(clusters.values()), {edge: s[edge] for edge in tree}

@@ -1,4 +1,6 @@
-"""FCBF and FAST."""
+"""FCBF and FAST, and the sparse similarities that CFS shares with them."""
+
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -7,8 +9,9 @@ from naive import bins
 from naive import redundancy as naive
 from numpy.testing import assert_allclose
 from samples import mixed_table, noisy, random_levels, with_gaps
+from scipy import sparse
 
-from interplay import FAST, FCBF
+from interplay import CFS, FAST, FCBF
 
 
 def families(seed, gaps):
@@ -17,6 +20,22 @@ def families(seed, gaps):
     for j in range(4, 16):
         X[:, j] = noisy(X[:, j - 4], 0.4, seed=100 * seed + j)
     return with_gaps(X, gaps, seed), X[:, :4].sum(axis=1) // 3
+
+
+def rare_words(seed, gaps):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((80, 40)) < np.maximum(0.9 / np.arange(1, 41), 0.03)) * rng.choice([1, 1, 1, 2, -1], (80, 40))
+    X[:, 30:34] = X[:, 10:14]
+    return with_gaps(X[:, rng.permutation(40)], gaps, seed), rng.integers(2, size=80)
+
+
+@cache
+def fast_on_rare_words(seed, gaps):
+    return naive.fast(*rare_words(seed, gaps))
+
+
+def edges(selector):
+    return {frozenset((edge.parent, edge.child)): edge.similarity for edge in selector.tree_.itertuples()}
 
 
 def kept(selector, X, y):
@@ -37,10 +56,38 @@ class TestAgainstDefinitions:
     def test_fast(self, seed, gaps, threshold, pair_check):
         X, y = families(seed, gaps)
         selector = FAST(threshold=threshold, pair_check=pair_check)
-        clusters, similarities = naive.fast(X, y, threshold, pair_check)
+        clusters, tree = naive.fast(X, y, threshold, pair_check)
         assert kept(selector, X, y) == sorted(cluster[0] for cluster in clusters)
         assert selector.clusters_ == clusters
-        assert_allclose(sorted(selector.tree_.similarity), sorted(similarities), atol=1e-10)
+        assert edges(selector) == pytest.approx(tree, abs=1e-10)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("gaps", [0, 0.02])
+@pytest.mark.parametrize("seed", range(2))
+class TestRareWords:
+    """Many similarities tie, and most pairs share no row."""
+
+    @pytest.mark.parametrize("side", [1, 7, 1024])
+    def test_fast_gives_the_one_tree_from_any_tiles(self, seed, gaps, wrap, side, monkeypatch):
+        monkeypatch.setattr("interplay.measures.spanning._MOST_PER_SIDE", side)
+        X, y = rare_words(seed, gaps)
+        selector, (clusters, tree) = FAST(threshold=0).fit(wrap(X), y), fast_on_rare_words(seed, gaps)
+        assert edges(selector) == pytest.approx(tree, abs=1e-10)
+        assert selector.clusters_ == clusters
+        reached = [selector.tree_.parent[0], *selector.tree_.child]
+        assert len(set(reached)) == len(reached)
+        assert all(parent in reached[: edge + 1] for edge, parent in enumerate(selector.tree_.parent))
+
+    def test_fcbf(self, seed, gaps, wrap):
+        X, y = rare_words(seed, gaps)
+        assert kept(FCBF(), wrap(X), y) == naive.fcbf(X, y)[1]
+
+    def test_cfs_is_the_same_as_on_an_array(self, seed, gaps, wrap):
+        X, y = rare_words(seed, gaps)
+        found, expected = (CFS(30, alpha=None).fit(table, y) for table in (wrap(X), pd.DataFrame(X)))
+        assert (found.picks_, list(found.ranking_)) == (expected.picks_, list(expected.ranking_))
+        assert_allclose(found.scores_, expected.scores_)
 
 
 def test_numbers_get_mdl_bins():

@@ -8,59 +8,110 @@ margin, and the number of rows.
 import numpy as np
 
 from .codes import MISSING, Codes, group_rows
-from .jit import helper, kernel
+from .jit import helper, inline, kernel
 from .planes import Planes, count_rows
 from .vectors import BITS, LANES
 
 CELLS, ANCHOR, COLUMN, ROWS = range(4)
 
 
+@kernel
+def count_totals(planes: Planes, rows: np.ndarray, first: int, last: int, totals: np.ndarray) -> None:
+    """Count every position of some shelves in all `rows`. `totals` has 512 places for each strip."""
+    for shelf in range(first, last):
+        count_rows(planes, shelf, rows, 0, len(rows), totals, planes.shelf_strips[shelf] * BITS)
+
+
+@kernel
+def cross_planes(
+    planes: Planes, totals: np.ndarray, anchors: np.ndarray, term: np.ndarray, first: int, last: int, out: np.ndarray
+) -> None:
+    """Fill the lanes of some shelves. `out` is (4, anchors, lanes), and its last lane is the last of `planes`."""
+    cells, rows = np.empty(anchors.shape[1], np.int32), np.empty(anchors.shape[1], np.int32)
+    widest, n_lanes = 0, len(planes.columns)
+    for shelf in range(first, last):
+        widest = max(widest, planes.shelf_width[shelf])
+    counts = np.empty((3, widest + BITS), np.int32)
+    for index in range(len(anchors)):
+        n_levels = _count_levels(anchors[index])
+        for row in range(len(cells)):
+            cells[row] = n_levels if anchors[index, row] == MISSING else anchors[index, row]
+        starts = np.empty(4 * (n_levels + 1) + 1, np.int32)
+        group_rows(cells, n_levels + 1, starts, rows)
+        for shelf in range(first, last):
+            at = planes.shelf_panels[shelf] * LANES + out.shape[2] - n_lanes
+            sums = out[CELLS, index, at:], out[ANCHOR, index, at:], out[COLUMN, index, at:], out[ROWS, index, at:]
+            _cross_shelf(planes, shelf, totals, rows, starts[: n_levels + 2], term, counts, sums)
+
+
 @helper
-def _add_level_terms(
+def _cross_shelf(
+    planes: Planes,
+    shelf: int,
+    totals: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    term: np.ndarray,
+    scratch: np.ndarray,
+    sums: tuple,
+) -> None:
+    """The anchor's rows are grouped by level, gaps last. Its commonest level is what the others leave over."""
+    counts, margin, rest = scratch[0], scratch[1], scratch[2]
+    width, first_panel, n_levels = planes.shelf_width[shelf], planes.shelf_panels[shelf], len(starts) - 2
+    for kind in range(4):
+        for lane in range((planes.shelf_panels[shelf + 1] - first_panel) * LANES):
+            sums[kind][lane] = 0
+    count_rows(planes, shelf, rows, starts[n_levels], len(rows), counts, 0)
+    in_all_rows = totals[planes.shelf_strips[shelf] * BITS :]
+    for position in range(width):
+        margin[position] = rest[position] = in_all_rows[position] - counts[position]
+    commonest = 0
+    for level in range(n_levels):
+        if starts[level + 1] - starts[level] > starts[commonest + 1] - starts[commonest]:
+            commonest = level
+    for level in range(n_levels):
+        if level != commonest and starts[level] < starts[level + 1]:
+            count_rows(planes, shelf, rows, starts[level], starts[level + 1], counts, 0)
+            _add_terms(planes, shelf, counts, starts[level + 1] - starts[level], term, sums[CELLS], sums[ANCHOR])
+            for position in range(width):
+                rest[position] -= counts[position]
+    if n_levels:
+        _add_terms(planes, shelf, rest, starts[commonest + 1] - starts[commonest], term, sums[CELLS], sums[ANCHOR])
+    _add_terms(planes, shelf, margin, starts[n_levels], term, sums[COLUMN], sums[ROWS])
+    for panel in range(first_panel, planes.shelf_panels[shelf + 1]):
+        gaps = margin[planes.panel_at[panel] + (planes.panel_levels[panel] - 1) * LANES :]
+        present, has_gaps = sums[ROWS][(panel - first_panel) * LANES :], planes.panel_gaps[panel]
+        for lane in range(LANES):
+            present[lane] = starts[n_levels] - (gaps[lane] if has_gaps else 0)
+
+
+@helper
+def _add_terms(
     planes: Planes, shelf: int, counts: np.ndarray, size: int, term: np.ndarray, levels: np.ndarray, rows: np.ndarray
 ) -> None:
     """From the counts in a set of `size` rows, add each lane's terms over its levels and for its present rows."""
     for panel in range(planes.shelf_panels[shelf], planes.shelf_panels[shelf + 1]):
         n_planes, has_gaps = planes.panel_levels[panel] - 1, planes.panel_gaps[panel]
-        for lane in range(LANES):
-            at = planes.panel_at[panel] + lane
-            present = size - counts[np.uint64(at + n_planes * LANES)] if has_gaps else size
-            rest, total = present, 0
-            for plane in range(n_planes):
-                count = counts[np.uint64(at + plane * LANES)]
-                total += term[np.uint64(count)]
-                rest -= count
-            place = np.uint64(panel * LANES + lane)
-            levels[place] += total + term[np.uint64(rest)]
-            rows[place] += term[np.uint64(present)]
+        at, place = planes.panel_at[panel], (panel - planes.shelf_panels[shelf]) * LANES
+        if n_planes == 2 and not has_gaps:  # Genotypes are worth a copy of the loop that the compiler unrolls.
+            _add_panel_terms(counts[at:], 2, 0, size, term, levels[place:], rows[place:])
+        else:
+            _add_panel_terms(counts[at:], n_planes, has_gaps, size, term, levels[place:], rows[place:])
 
 
-@kernel
-def cross_planes(planes: Planes, anchors: np.ndarray, term: np.ndarray, first: int, last: int, out: np.ndarray) -> None:
-    """Fill out[:, anchor, lane] for the lanes of some shelves. It must start as zeros."""
-    cells, rows = np.empty(anchors.shape[1], np.int32), np.empty(anchors.shape[1], np.int32)
-    for index in range(len(anchors)):
-        anchor = anchors[index]
-        n_levels = _count_levels(anchor)
-        for row in range(len(anchor)):
-            cells[row] = n_levels if anchor[row] == MISSING else anchor[row]
-        starts = np.empty(4 * (n_levels + 1) + 1, np.int32)
-        group_rows(cells, n_levels + 1, starts, rows)
-        for shelf in range(first, last):
-            width = planes.shelf_width[shelf]
-            counts, margin = np.empty(width + BITS, np.int32), np.zeros(width, np.int32)
-            for level in range(n_levels):
-                start, stop = starts[level], starts[level + 1]
-                count_rows(planes, shelf, rows, start, stop, counts, 0)
-                _add_level_terms(planes, shelf, counts, stop - start, term, out[CELLS, index], out[ANCHOR, index])
-                for position in range(width):
-                    margin[position] += counts[position]
-            _add_level_terms(planes, shelf, margin, starts[n_levels], term, out[COLUMN, index], out[ROWS, index])
-            for panel in range(planes.shelf_panels[shelf], planes.shelf_panels[shelf + 1]):
-                gaps_at = planes.panel_at[panel] + (planes.panel_levels[panel] - 1) * LANES
-                for lane in range(LANES):
-                    gaps = margin[gaps_at + lane] if planes.panel_gaps[panel] else 0
-                    out[ROWS, index, panel * LANES + lane] = starts[n_levels] - gaps
+@inline
+def _add_panel_terms(
+    counts: np.ndarray, n_planes: int, has_gaps: int, size: int, term: np.ndarray, levels: np.ndarray, rows: np.ndarray
+) -> None:
+    for lane in range(LANES):
+        present = size - counts[np.uint64(n_planes * LANES + lane)] if has_gaps else size
+        rest, total = present, 0
+        for plane in range(n_planes):
+            count = counts[np.uint64(plane * LANES + lane)]
+            total += term[np.uint64(count)]
+            rest -= count
+        levels[lane] += total + term[np.uint64(rest)]
+        rows[lane] += term[np.uint64(present)]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What columns still tell once one of them is known."""
 
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -26,17 +27,17 @@ class Given:
     @cached_property
     def redundancy(self) -> np.ndarray:
         """I(X;S)"""
-        return self.dependence.information_in(self._with_column)
+        return self._with_column.information
 
     @cached_property
     def similarity(self) -> np.ndarray:
         """SU(X,S)"""
-        return self.dependence.uncertainty_in(self._with_column)
+        return self._with_column.similarity
 
     @cached_property
     def conditional(self) -> np.ndarray:
         """I(X;Y|S)"""
-        return self.dependence.information_in(self.dependence.crosstabs.against(self._cells)) - self.redundancy
+        return self.dependence.crosstabs.against(self._cells).information - self.redundancy
 
     @property
     def joint(self) -> np.ndarray:
@@ -66,10 +67,12 @@ def fill_up(dependence: Dependence, chosen: np.ndarray, count: int | None) -> np
     """The first `count` of some columns of the table and then of the most relevant others, passing over copies."""
     if count is None:
         return chosen
-    is_open = dependence.varies
+    is_open, copies = dependence.varies, dependence.covering(dependence.as_a_copy)
     found: list[int] = []
-    for index in [*np.searchsorted(dependence.columns, chosen), *falling(dependence.relevance)]:
-        if len(found) < count and is_open[index]:
+    for index in chain(np.searchsorted(dependence.columns, chosen), falling(dependence.relevance)):
+        if len(found) == count:
+            break
+        if is_open[index]:
             found.append(index)
-            is_open &= ~Given(dependence, index).copies
+            is_open[copies(index)] = False
     return dependence.columns[found]

@@ -1,117 +1,121 @@
 """One column against many: the step that relevance, redundancy and every greedy filter repeat."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-from scipy.special import xlogy
 
 from ..execution import run_tiles, spans
 from ..kernels.codes import Codes
-from ..kernels.crosstabs import ANCHOR, CELLS, COLUMN, ROWS, cross_lists, cross_planes
-from ..kernels.vectors import LANES
-from ..table.codes import read_levels
+from ..kernels.crosstabs import count_totals, cross_lists, cross_planes
+from ..kernels.vectors import BITS, LANES
+from ..table.codes import read_levels, take_columns
 from ..table.planes import pack_planes, panel_order
+from .entropies import Entropies, Measure, entropy_terms
+from .overlaps import Overlaps, find_runs
 
 _ROWS_PER_TILE = 1 << 19  # times shelves
-_DECIMALS = 13  # Values that are equal on paper should tie.
+_ENTRIES_PER_TILE = 1 << 18
+_PAIRS_PER_PASS = 1 << 15  # Their sums stay in the cache.
+_CELLS_PER_PASS = 1 << 22  # of anchors
 
 
-def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)
+def weighted_spans(weights: np.ndarray, limit: float) -> list[tuple[int, int]]:
+    """Cut positions into (start, stop) pieces of nearly equal weight, each within one position of `limit`."""
+    totals = np.cumsum(weights)
+    marks = np.linspace(0, weights.sum(), int(np.ceil(weights.sum() / limit)) + 1)[1:-1]
+    return list(pairwise(sorted({0, *np.searchsorted(totals, marks, "right").tolist(), len(weights)})))
 
 
-@dataclass(frozen=True)
-class Entropies:
-    """Of an anchor and each column, in bits, on the rows where both are present."""
-
-    sums: np.ndarray  # of n log2 n, as `Crosstabs.sum_terms` gives them
-    of_rows: np.ndarray  # n log2 n of the rows
-    unit: float  # of those terms
-
-    @property
-    def rows(self) -> np.ndarray:
-        return self.sums[ROWS]
-
-    def _per_row(self, terms: np.ndarray) -> np.ndarray:
-        return terms * (self.unit / np.maximum(self.rows, 1))
-
-    @cached_property
-    def _shared(self) -> np.ndarray:
-        return np.maximum((self.sums[CELLS] - self.sums[ANCHOR]) + (self.of_rows - self.sums[COLUMN]), 0)
-
-    @property
-    def column_entropy(self) -> np.ndarray:
-        return self._per_row(self.of_rows - self.sums[COLUMN])
-
-    @property
-    def mutual_information(self) -> np.ndarray:
-        return self._per_row(self._shared).round(_DECIMALS)
-
-    @property
-    def symmetric_uncertainty(self) -> np.ndarray:
-        apart = (self.of_rows - self.sums[ANCHOR]) + (self.of_rows - self.sums[COLUMN])
-        return _ratio(2.0 * self._shared, apart).round(_DECIMALS)
-
-    @property
-    def are_copies(self) -> np.ndarray:
-        """Whether the two split those rows alike."""
-        return (self.sums[CELLS] == self.sums[ANCHOR]) & (self.sums[CELLS] == self.sums[COLUMN])
+def crossing_order(codes: Codes) -> np.ndarray:
+    """Columns of bytes, like beside like, and then lists."""
+    return np.concatenate([panel_order(codes, np.flatnonzero(codes.slot >= 0)), np.flatnonzero(codes.slot < 0)])
 
 
 class Crosstabs:
     """Coded columns, packed once, to be crossed with any number of anchors."""
 
     def __init__(self, codes: Codes) -> None:
-        self.codes = codes
+        self.codes, self.order = codes, crossing_order(codes)
         self.n_columns, self.n_rows = len(codes.slot), codes.dense.shape[1]
-        self._listed = np.flatnonzero(codes.slot < 0)
-        self._packed = panel_order(codes, np.flatnonzero(codes.slot >= 0))
-        self._planes = pack_planes(codes, self._packed)
-        self.order = np.concatenate([self._packed, self._listed])
-        self._place = np.argsort(self.order)
-        # Fixed point, with the finest unit at which sums cannot overflow.
-        counts = np.arange(self.n_rows + 1.0)
-        terms = xlogy(counts, counts) / np.log(2)
-        self._unit = 2.0 ** (np.ceil(np.log2(terms[-1] + 1)) - 60)
-        self._xlog2x = np.round(terms / self._unit).astype(np.int64)
+        self.n_packed = int(np.count_nonzero(codes.slot >= 0))
+        self._terms = entropy_terms(self.n_rows)
+        self._place = np.argsort(self.order) if np.any(self.order[1:] < self.order[:-1]) else None
+        self._planes = planes = pack_planes(codes, self.order[: self.n_packed])
+        self._totals = np.empty(len(planes.bits) * BITS + BITS, np.int32)
+        rows = np.arange(self.n_rows, dtype=np.int32)
+        run_tiles(lambda span: count_totals(planes, rows, *span, self._totals), self._shelf_tiles(0), "Counting")
 
     def levels(self, column: int) -> np.ndarray:
         """A column's level in each row, to be used as an anchor."""
         return read_levels(self.codes, [column])[0]
+
+    @cached_property
+    def overlaps(self) -> Overlaps:
+        """Of the listed columns."""
+        return Overlaps(take_columns(self.codes, self.order[self.n_packed :]))
+
+    def _shelf_tiles(self, first: int) -> list[tuple[int, int]]:
+        tiles = spans(len(self._planes.shelf_width) - first, _ROWS_PER_TILE // self.n_rows)
+        return [(first + start, first + stop) for start, stop in tiles]
+
+    def _sum_packed(self, anchors: np.ndarray, term: np.ndarray, first: int) -> tuple[np.ndarray, slice]:
+        """Sums for whole shelves, and which of their lanes are the packed columns from `first` on."""
+        planes = self._planes
+        shelf = int(planes.shelf_panels.searchsorted(first // LANES, "right")) - 1
+        skipped = int(planes.shelf_panels[shelf]) * LANES
+        sums = np.empty((4, len(anchors), len(planes.columns) - skipped), np.int64)
+        tiles = self._shelf_tiles(shelf)
+        run_tiles(lambda span: cross_planes(planes, self._totals, anchors, term, *span, sums), tiles, "Counting")
+        return sums, slice(first - skipped, self.n_packed - skipped)
+
+    def _sum_listed(self, anchors: np.ndarray, term: np.ndarray, first: int) -> np.ndarray:
+        codes, columns = self.codes, self.order[max(first, self.n_packed) :]
+        sums = np.empty((4, len(anchors), len(columns)), np.int64)
+        limit = max(_ENTRIES_PER_TILE // len(anchors), self.n_rows)  # Each tile reads the anchors again.
+        tiles = weighted_spans((codes.stop - codes.start)[columns] + 1, limit)
+        run_tiles(
+            lambda span: cross_lists(codes, columns[slice(*span)], anchors, term, span[0], sums), tiles, "Counting"
+        )
+        return sums
 
     def sum_terms(self, anchors: np.ndarray, term: np.ndarray, first: int = 0) -> np.ndarray:
         """Sum term[count] over each table of an anchor by a column, as `kernels.crosstabs` describes.
 
         `anchors` is int32, (anchors, rows). The result is (4, anchors, columns), for the columns in order[first:].
         """
-        planes, n_packed = self._planes, len(self._packed)
-        sums = np.zeros((4, len(anchors), max(len(planes.columns), self.n_columns)), np.int64)
-        if first < n_packed:
-            skipped = int(np.searchsorted(planes.shelf_panels, first // LANES, "right")) - 1
-            tiles = spans(len(planes.shelf_width) - skipped, _ROWS_PER_TILE // self.n_rows)
-            run_tiles(
-                lambda span: cross_planes(planes, anchors, term, skipped + span[0], skipped + span[1], sums),
-                tiles,
-                "Counting",
-            )
-        if len(self._listed):
-            start = max(first, n_packed)
-            cross_lists(self.codes, self.order[start:], anchors, term, start, sums)
-        return sums[:, :, first : self.n_columns]
+        if first >= self.n_packed:
+            return self._sum_listed(anchors, term, first)
+        sums, lanes = self._sum_packed(anchors, term, first)
+        if self.n_packed == self.n_columns:
+            return sums[..., lanes]
+        return np.concatenate([sums[..., lanes], self._sum_listed(anchors, term, first)], axis=-1)
 
     def in_column_order(self, values: np.ndarray) -> np.ndarray:
         """Rearrange a last axis that follows `order`."""
-        return values.take(self._place, axis=-1)
-
-    def entropies(self, sums: np.ndarray) -> Entropies:
-        return Entropies(sums, self._xlog2x[sums[ROWS]], self._unit)
+        return np.ascontiguousarray(values) if self._place is None else values.take(self._place, axis=-1)
 
     def against(self, anchor: np.ndarray) -> Entropies:
         """Cross one anchor, a level per row, with every column."""
-        sums = self.sum_terms(np.array(anchor, np.int32, ndmin=2), self._xlog2x)
-        return self.entropies(self.in_column_order(sums[:, 0]))
+        sums = self.sum_terms(np.array(anchor, np.int32, ndmin=2), self._terms.values)
+        return Entropies(self.in_column_order(sums[:, 0]), self._terms)
 
-    def against_later(self, first: int, last: int) -> Entropies:
-        """Cross each of the columns order[first:last] with the columns order[first:]."""
-        return self.entropies(self.sum_terms(read_levels(self.codes, self.order[first:last]), self._xlog2x, first))
+    def compare(self, anchors: Codes, measure: Measure, first: int = 0) -> np.ndarray:
+        """A measure between each of some other columns and each of order[first:]."""
+        n_anchors, n_packed, term = len(anchors.slot), max(self.n_packed - first, 0), self._terms.values
+        out = np.empty((n_anchors, self.n_columns - first))
+        has_lists, are_lists = self.n_packed < self.n_columns, bool(np.all(anchors.slot < 0))
+        if n_packed or not are_lists:
+            for start, stop in spans(n_anchors, min(_PAIRS_PER_PASS // out.shape[1], _CELLS_PER_PASS // self.n_rows)):
+                levels = read_levels(anchors, np.arange(start, stop))
+                if n_packed:
+                    sums, lanes = self._sum_packed(levels, term, first)
+                    out[start:stop, :n_packed] = measure(Entropies(sums, self._terms))[:, lanes]
+                if has_lists and not are_lists:
+                    out[start:stop, n_packed:] = measure(Entropies(self._sum_listed(levels, term, first), self._terms))
+        if has_lists and are_lists:
+            runs, overlaps, scratch = find_runs(anchors), self.overlaps, self.overlaps.scratch()
+            for start, stop in spans(n_anchors, 4 * _PAIRS_PER_PASS // len(overlaps.kinds)):
+                block = overlaps.compare(runs, start, stop, measure, scratch).spread(overlaps.kinds)
+                out[start:stop, n_packed:] = block[:, max(first - self.n_packed, 0) :]
+        return out

@@ -1,6 +1,8 @@
 """Relevance and redundancy, as the information filters see them."""
 
+from collections.abc import Callable
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -8,7 +10,9 @@ from ..kernels.codes import Codes
 from ..table import Table, Target
 from ..table.codes import take_columns
 from .chance import chance_information
-from .crosstabs import Crosstabs, Entropies
+from .crosstabs import Crosstabs
+from .entropies import Entropies
+from .overlaps import Compared
 
 
 class Dependence:
@@ -34,15 +38,6 @@ class Dependence:
     def take(self, which: np.ndarray) -> "Dependence":
         return Dependence(self._codes, self.classes, self.columns[which])
 
-    def _share(self, entropies: Entropies) -> np.ndarray:
-        return entropies.rows / len(self.classes)
-
-    def information_in(self, entropies: Entropies) -> np.ndarray:
-        return entropies.mutual_information * self._share(entropies)
-
-    def uncertainty_in(self, entropies: Entropies) -> np.ndarray:
-        return entropies.symmetric_uncertainty * self._share(entropies)
-
     @cached_property
     def n_classes(self) -> int:
         return int(self.classes.max()) + 1
@@ -58,21 +53,57 @@ class Dependence:
     @property
     def varies(self) -> np.ndarray:
         """The mask of columns that binning left more than one level."""
-        return self._with_target.column_entropy > 0
+        return self._with_target.column_varies
 
     @cached_property
     def information(self) -> np.ndarray:
         """Each column's mutual information with the target."""
-        return self.information_in(self._with_target)
+        return self._with_target.information
 
     @cached_property
     def relevance(self) -> np.ndarray:
         """r: each column's symmetric uncertainty with the target."""
-        return self.uncertainty_in(self._with_target)
+        return self._with_target.similarity
+
+    @cached_property
+    def as_a_copy(self) -> np.ndarray:
+        """The similarity that each column has with a copy that is known wherever it is, and with no other column."""
+        return self.n_present / len(self.classes) - 2e-13  # Similarities are rounded.
+
+    @cached_property
+    def _compare_lists(self) -> Callable[[int], Compared]:
+        overlaps = self.crosstabs.overlaps
+        scratch = overlaps.scratch()
+        return lambda index: overlaps.compare(overlaps.runs, index, index + 1, attrgetter("similarity"), scratch)
 
     def similarity(self, index: int) -> np.ndarray:
         """s: each column's symmetric uncertainty with one of them."""
-        return self.uncertainty_in(self.crosstabs.against(self.crosstabs.levels(index)))
+        if self.crosstabs.n_packed:
+            return self.crosstabs.against(self.crosstabs.levels(index)).similarity
+        return self._compare_lists(index).spread(self.crosstabs.overlaps.kinds)[0]
+
+    def covering(self, bars: np.ndarray) -> Callable[[int], np.ndarray]:
+        """A function from a column to the positions of those whose similarity with it reaches their bar.
+
+        It may leave out any that it has given before. On a sparse table it then seldom needs to look at all columns.
+        """
+        if self.crosstabs.n_packed:
+            return lambda index: np.flatnonzero(self.similarity(index) >= bars)
+        bars, kinds = bars.copy(), self.crosstabs.overlaps.kinds
+        lowest = np.zeros(self.crosstabs.overlaps.n_kinds)  # No column of a kind has a lower bar.
+
+        def covers(index: int) -> np.ndarray:
+            compared = self._compare_lists(index)
+            if np.all(compared.apart < lowest):
+                covered = compared.pairs[compared.values >= bars[compared.pairs]]
+                bars[covered] = np.inf
+                return covered
+            covered = np.flatnonzero(compared.spread(kinds)[0] >= bars)
+            bars[covered] = lowest[:] = np.inf
+            np.minimum.at(lowest, kinds, bars)
+            return covered
+
+        return covers
 
     def by_chance(self, counts: np.ndarray, p: float) -> np.ndarray:
         """The information that each column would exceed with probability `p`, as `chance_information` defines it."""

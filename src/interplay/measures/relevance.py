@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from ..execution import run_tiles, spans, using_threads
+from ..execution import refuse_oversized, run_tiles, spans, using_threads
+from ..kernels.entropies import mirror_block
 from ..table import read_data, read_features
-from .crosstabs import Crosstabs, Entropies
+from ..table.codes import take_columns
+from .crosstabs import Crosstabs
+from .entropies import Measure
 
-MEASURES: dict[str, Callable[[Entropies], np.ndarray]] = {
+MEASURES: dict[str, Measure] = {
     "mi": attrgetter("mutual_information"),
     "su": attrgetter("symmetric_uncertainty"),
 }
-MAX_PAIRWISE_COLUMNS = 40_000  # a 12.8 GB matrix
-_PAIRS_PER_TILE = 1 << 16
+_PAIRS_PER_TILE = 1 << 17
+_CELLS_PER_TILE = 1 << 21  # of anchors
 
 
-def _measure(name: str) -> Callable[[Entropies], np.ndarray]:
+def _measure(name: str) -> Measure:
     if name not in MEASURES:
         raise ValueError(f"measure must be 'mi' or 'su'; got {name!r}.")
     return MEASURES[name]
@@ -56,32 +59,28 @@ def relevance(
         return value(Crosstabs(table.binned(bins, target)).against(target.classes))
 
 
+def stated_width(X: Any) -> int:
+    """A table's columns, if it tells without being read, or else 0."""
+    shape = getattr(X, "shape", ())
+    return shape[1] if len(shape) == 2 else 0
+
+
+def refuse_oversized_matrix(n_columns: int, copies: int = 1) -> None:
+    refuse_oversized(
+        8 * n_columns**2 * copies,
+        f"Comparing all pairs of {n_columns:,} columns",
+        "Shortlist the columns with `relevance`, or cluster them with FAST, which holds no matrix.",
+    )
+
+
 def pair_matrix(crosstabs: Crosstabs, measure: Callable[[int, int], np.ndarray]) -> np.ndarray:
-    """A symmetric measure between every two columns. It takes a span of them, as `Crosstabs.against_later` does."""
-    n_columns, order = crosstabs.n_columns, crosstabs.order
-    if n_columns > MAX_PAIRWISE_COLUMNS:
-        raise ValueError(
-            f"A matrix of all pairs of {n_columns:,} columns needs {8 * n_columns**2 / 1e9:,.0f} GB; the limit is "
-            f"{MAX_PAIRWISE_COLUMNS:,} columns. Shortlist them with `relevance`, or cluster them with FAST."
-        )
+    """A symmetric measure of all pairs. `measure(first, last)` gives it for order[first:last] by order[first:]."""
+    n_columns = crosstabs.n_columns
+    refuse_oversized_matrix(n_columns)
     matrix = np.empty((n_columns, n_columns))
-
-    def fill(span: tuple[int, int]) -> None:
-        block = measure(*span)
-        matrix[slice(*span), span[0] :] = block
-        matrix[span[0] :, slice(*span)] = block.T
-
-    def restore_columns(span: tuple[int, int]) -> None:
-        matrix[slice(*span)] = crosstabs.in_column_order(matrix[slice(*span)])
-
-    def restore_rows(span: tuple[int, int]) -> None:
-        matrix[order, slice(*span)] = matrix[:, slice(*span)].copy()
-
-    tiles = spans(n_columns, max(_PAIRS_PER_TILE // max(n_columns, 1), 16))
-    run_tiles(fill, tiles, "Comparing columns")
-    if np.any(np.diff(order) < 0):
-        run_tiles(restore_columns, tiles)
-        run_tiles(restore_rows, tiles)
+    per_tile = min(max(_PAIRS_PER_TILE // max(n_columns, 1), 16), _CELLS_PER_TILE // crosstabs.n_rows)
+    tiles = spans(n_columns, per_tile)
+    run_tiles(lambda span: mirror_block(measure(*span), crosstabs.order[span[0] :], matrix), tiles, "Comparing columns")
     return matrix
 
 
@@ -95,7 +94,8 @@ def pairwise(
 ) -> np.ndarray:
     """The column-by-column matrix of a measure, each entry on the rows where both columns are present.
 
-    The parameters are those of `relevance`. The diagonal of "mi" holds each column's entropy.
+    The parameters are those of `relevance`. The diagonal of "mi" holds each column's entropy. A matrix that
+    is larger than `config_context(max_memory=...)` is refused.
 
     Examples
     --------
@@ -105,6 +105,11 @@ def pairwise(
            [0., 0., 1.]])
     """
     value = _measure(measure)
+    refuse_oversized_matrix(stated_width(X))
     with using_threads(n_jobs):
-        crosstabs = Crosstabs(read_features(X, categorical_features).binned(bins))
-        return pair_matrix(crosstabs, lambda first, last: value(crosstabs.against_later(first, last)))
+        codes = read_features(X, categorical_features).binned(bins)
+        crosstabs = Crosstabs(codes)
+        order = crosstabs.order
+        return pair_matrix(
+            crosstabs, lambda first, last: crosstabs.compare(take_columns(codes, order[first:last]), value, first)
+        )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components, minimum_spanning_tree
 
 Similarity = Callable[[int], np.ndarray]  # of one column to all
 
@@ -17,6 +17,16 @@ class Tree(NamedTuple):
     parents: np.ndarray
     children: np.ndarray
     similarities: np.ndarray
+
+    @classmethod
+    def rooted(cls, ends: np.ndarray, similarities: np.ndarray) -> "Tree":
+        """From the edges of a tree over all columns, (edges, 2), breadth first from column 0."""
+        n_columns = len(ends) + 1
+        graph = sparse.csr_array((np.ones(len(ends)), tuple(ends.T.astype(np.int32))), (n_columns, n_columns))
+        visited, parents = (found.astype(np.intp) for found in breadth_first_order(graph, 0, directed=False))
+        to_parent = np.empty(n_columns)
+        to_parent[np.where(parents[ends[:, 0]] == ends[:, 1], *ends.T)] = similarities
+        return cls(parents[visited[1:]], visited[1:], to_parent[visited[1:]])
 
     def components(self, n_columns: int, uncut: np.ndarray) -> np.ndarray:
         """Number the pieces that the `uncut` edges hold together."""
@@ -33,30 +43,33 @@ def falling(values: np.ndarray) -> np.ndarray:
     return np.argsort(-values, kind="stable")
 
 
+def leading(values: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` of `falling`, without sorting the rest."""
+    if count >= len(values):
+        return falling(values)
+    contenders = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return contenders[falling(values[contenders])[:count]]
+
+
 def strongest_tree(n_columns: int, similarity: Similarity) -> Tree:
-    """Prim's algorithm, which needs one row of similarities at a time."""
-    n_edges = max(n_columns - 1, 0)
-    tree = Tree(np.empty(n_edges, np.intp), np.empty(n_edges, np.intp), np.empty(n_edges))
-    outside, nearest, best = np.ones(n_columns, bool), np.zeros(n_columns, np.intp), np.full(n_columns, -1.0)
-    newest = 0
-    for edge in range(n_edges):
-        outside[newest], best[newest] = False, -np.inf
-        row = similarity(newest)
-        closer = outside & (row > best)
-        nearest[closer], best[closer] = newest, row[closer]
-        newest = int(best.argmax())
-        tree.parents[edge], tree.children[edge], tree.similarities[edge] = nearest[newest], newest, best[newest]
-    return tree
+    """Of a handful of columns, for drawing. `spanning.span_columns` takes any number."""
+    matrix = np.reshape([similarity(column) for column in range(n_columns)], (n_columns, n_columns))
+    ends = minimum_spanning_tree(2 - matrix).nonzero()
+    return Tree.rooted(np.transpose(ends), matrix[ends])
 
 
-def fold_into_stronger(relevance: np.ndarray, covers: Similarity, most: int | None = None) -> np.ndarray:
-    """Visit columns by falling relevance. Each one still standing takes the weaker ones in its mask `covers`.
+def fold_into_stronger(
+    relevance: np.ndarray, covers: Callable[[int], np.ndarray], most: int | None = None
+) -> np.ndarray:
+    """Visit columns by falling relevance. Each one still standing takes the weaker ones that it `covers`.
 
-    Return the column that stands for each. With `most`, only so many are visited, and one left standing gets -1.
+    Those are a mask or positions. Return the column that stands for each. With `most`, only so many are visited, and
+    one left standing gets -1.
     """
-    representative = np.full(len(relevance), -1)
+    representative, positions = np.full(len(relevance), -1), np.arange(len(relevance))
     for column in falling(relevance)[:most].tolist():
         if representative[column] < 0:
             representative[column] = column
-            representative[(representative < 0) & covers(column)] = column
+            covered = positions[covers(column)]
+            representative[covered[representative[covered] < 0]] = column
     return representative

@@ -1,15 +1,14 @@
 """Correlation-based feature selection."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..measures.conditioning import Given, fill_up
+from ..measures.conditioning import fill_up
 from ..measures.dependence import Dependence
-from ..measures.tree import falling
+from ..measures.tree import falling, leading
 from ..table import Table, Target
 from .base import Selector
 from .parameters import check_number
@@ -25,30 +24,38 @@ class _Subset(NamedTuple):
     overlap: np.ndarray  # each column's Σs with all members but the last; infinite for them and their copies
 
 
-def _best_first(r: np.ndarray, given: Callable[[int], Given], patience: int) -> _Subset:
+def _best_first(columns: Dependence, patience: int) -> _Subset:
+    r = columns.relevance
     best = _Subset([], 0.0, 0.0, np.zeros(len(r)))
     queue, n_stale = [best], 0
     while queue and n_stale < patience:
         members, _, spread, overlap = queue.pop(0)
         if members:
-            overlap = np.where(given(members[-1]).copies, np.inf, overlap + given(members[-1]).similarity)
+            s = columns.similarity(members[-1])
+            overlap = np.where(s >= columns.as_a_copy, np.inf, overlap + s)
         spreads = spread + 1 + 2 * overlap
         merits = ((r[members].sum() + r) / np.sqrt(spreads)).round(12)
         queue += [
-            _Subset([*members, j], merits[j], spreads[j], overlap) for j in falling(merits)[:patience] if merits[j]
+            _Subset([*members, j], merits[j], spreads[j], overlap) for j in leading(merits, patience) if merits[j]
         ]
         queue = sorted(queue, key=lambda subset: -subset.merit)[:patience]
         best, n_stale = (queue[0], 0) if queue and queue[0].merit > best.merit + _LEAST_GAIN else (best, n_stale + 1)
     return best
 
 
-def _add_locally_predictive(r: np.ndarray, given: Callable[[int], Given], chosen: list[int]) -> list[int]:
-    is_covered, picks = np.zeros(len(r), bool), []
-    for place, j in enumerate([*chosen, *falling(r).tolist()]):
+def _add_locally_predictive(columns: Dependence, chosen: list[int]) -> list[int]:
+    r, is_covered, picks = columns.relevance, np.zeros(len(columns), bool), []
+    covers = columns.covering(np.minimum(np.nextafter(r, np.inf), columns.as_a_copy))  # s > r, or a copy
+    for place, j in enumerate(chain(chosen, falling(r).tolist())):
         if place < len(chosen) or not is_covered[j]:
-            is_covered |= (given(j).similarity > r) | given(j).copies
+            is_covered[covers(j)] = True
             picks.append(j)
     return picks
+
+
+def _running_merit(picks: Dependence) -> np.ndarray:
+    overlaps = np.array([picks.similarity(j)[:j].sum() for j in range(len(picks))])
+    return np.cumsum(picks.relevance) / np.sqrt(np.cumsum(1 + 2 * overlaps))
 
 
 class CFS(Selector):
@@ -113,12 +120,10 @@ class CFS(Selector):
         check_number(self.patience, "patience", Integral, min_val=1)
         everything = Dependence.of(table, target, self.bins)
         relevant = everything.take(np.flatnonzero((everything.relevance > 0) & self._has_evidence(everything)))
-        r, given = relevant.relevance, cache(partial(Given, relevant))
 
-        best = _best_first(r, given, self.patience)
-        picks = _add_locally_predictive(r, given, best.members) if self.locally_predictive else best.members
-        overlaps = np.array([given(j).similarity[picks[:place]].sum() for place, j in enumerate(picks)])
-        self.merit_, self.scores_ = float(best.merit), np.cumsum(r[picks]) / np.sqrt(np.cumsum(1 + 2 * overlaps))
+        best = _best_first(relevant, self.patience)
+        picks = _add_locally_predictive(relevant, best.members) if self.locally_predictive else best.members
+        self.merit_, self.scores_ = float(best.merit), _running_merit(relevant.take(np.array(picks, np.intp)))
         self.picks_ = table.names[relevant.columns[picks]].tolist()
 
         selection = Selection.of(table, everything.columns, everything.relevance, "not relevant")

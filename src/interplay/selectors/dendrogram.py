@@ -4,18 +4,22 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.hierarchy import ward
 from scipy.spatial.distance import squareform
 from sklearn.utils import Tags
 
 from ..execution import using_threads
 from ..measures.disagreement import Disagreement
+from ..measures.relevance import refuse_oversized_matrix, stated_width
 from ..measures.tree import Tree
 from ..table import Table, Target, read_features
 from ..table.codes import take_columns
 from .base import Selector
 from .parameters import check_number
 from .selection import REDUNDANT, Selection
+
+_MATRICES = 2  # of distances: one whole, and two halves for the linkage
 
 
 class DendrogramSelector(Selector):
@@ -66,6 +70,8 @@ class DendrogramSelector(Selector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the columns of an array, a sparse matrix or a frame. `y` is ignored."""
+        if not sparse.issparse(X):  # Most columns of a sparse matrix may be empty, and those take no room.
+            refuse_oversized_matrix(stated_width(X), _MATRICES)
         with using_threads(self.n_jobs):
             table = read_features(X, self.categorical_features)
             return self._record(table, None, self._select(table, None))
@@ -92,6 +98,7 @@ class DendrogramSelector(Selector):
         check_number(self.similarity, "similarity", Real, min_val=0, max_val=1)
         count, codes = self._count(table), table.binned(self.bins)
         columns = table.usable[codes.levels[table.usable] > 1]
+        refuse_oversized_matrix(len(columns), _MATRICES)
         disagreement = Disagreement(take_columns(codes, columns))
         tree, holds = self._grow(disagreement, count)
         cluster, medoids = tree.components(len(columns), holds), np.arange(len(columns))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..measures.dependence import Dependence
-from ..measures.tree import Tree, falling, fold_into_stronger, strongest_tree
+from ..measures.spanning import span_columns
+from ..measures.tree import Tree, fold_into_stronger, leading
 from ..table import Table, Target
 from .base import Selector
 from .parameters import check_number
@@ -65,7 +66,7 @@ class FAST(Selector):
         if self.threshold is not None:
             check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
             return np.flatnonzero(r > self.threshold)
-        best = falling(r)[: max(100, int(len(r) / math.log2(max(len(r), 2))))]
+        best = leading(r, max(100, int(len(r) / math.log2(max(len(r), 2)))))
         return np.sort(best[r[best] > 0])
 
     def _select(self, table: Table, target: Target) -> Selection:
@@ -73,7 +74,7 @@ class FAST(Selector):
         relevant = everything.take(self._relevant(everything.relevance))
         r, columns = relevant.relevance, relevant.columns
 
-        tree = strongest_tree(len(r), relevant.similarity)
+        tree = span_columns(relevant.crosstabs.codes)
         cut = tree.similarities < np.minimum(r[tree.parents], r[tree.children])
         piece = tree.components(len(r), ~cut)
 

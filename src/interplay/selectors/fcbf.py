@@ -52,7 +52,7 @@ class FCBF(Selector):
         everything = Dependence.of(table, target, self.bins)
         relevant = everything.take(np.flatnonzero(everything.relevance > self.threshold))
         r = relevant.relevance
-        representatives = fold_into_stronger(r, covers=lambda p: relevant.similarity(p) >= r)
+        representatives = fold_into_stronger(r, covers=relevant.covering(bars=r))
 
         selection = Selection.of(table, everything.columns, everything.relevance, "not relevant")
         selection.fold(relevant.columns, relevant.columns[representatives], REDUNDANT)
