@@ -1,14 +1,16 @@
 """Give types to the columns that a plain parser leaves as text."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray, take
 
+from ..report.wording import clip
 from .dates import date_readings, looks_like_date
-from .numerals import evident_decimal_mark, readings
+from .numerals import Readings, evident_decimal_mark, readings
 from .rows import Rows
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
@@ -24,7 +26,7 @@ _MOST_STRAY_SHARE = 0.1
 class TypedColumns:
     """Columns after typing, and why some of them stayed text."""
 
-    columns: dict[str, pd.api.extensions.ExtensionArray | np.ndarray] = field(default_factory=dict)
+    columns: dict[str, ExtensionArray | np.ndarray] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -32,11 +34,13 @@ class TypedColumns:
 @dataclass(frozen=True)
 class _Column:
     name: str
-    cells: pd.Series  # Filled cells only, indexed by their position in `rows`.
+    codes: np.ndarray  # each row's position in `texts`, or -1 for a gap
+    texts: list[str]  # distinct, in the order of the rows
     rows: Rows
 
     def describe(self, text: str) -> str:
-        return f"{text!r} in column {self.name!r} ({self.rows[self.cells.eq(text).idxmax()].place})"
+        row = self.rows[int(np.argmax(self.codes == self.texts.index(text)))]
+        return f"{clip(text)!r} in column {self.name!r} ({row.place})"
 
 
 class _MixedColumnError(ValueError):
@@ -54,58 +58,63 @@ def type_columns(text: pd.DataFrame, rows: Rows, decimal_mark: str | None) -> Ty
     codes, distinct = pd.factorize(text.to_numpy(dtype=object).ravel(order="F"))
     codes = codes.reshape(text.shape[::-1])
     words = [None if word in MISSING else word for word in (tidy(str(cell)) for cell in distinct)] + [None]
-    numbers = {word: found for word in words if word and (found := readings(word))}
-    is_value = np.array([word is not None and (word in numbers or looks_like_date(word)) for word in words])
-    vocabulary = pd.Series(words).array
+    dates = {word for word in words if word and looks_like_date(word)}
+    numbers = {word: found for word in words if word and word not in dates and (found := readings(word))}
+    is_value = np.array([word in numbers or word in dates for word in words])
+    as_text = pd.Series(words).array
+    among_values = np.array([None if word in _MISSING_AMONG_NUMBERS else word for word in words], dtype=object)
 
     typed = TypedColumns()
     for name, column_codes, has_values in zip(text.columns, codes, is_value[codes].any(axis=1), strict=True):
-        typed.columns[name] = vocabulary.take(column_codes)
-        if not has_values:
-            continue
-        cells = pd.Series(typed.columns[name])
-        try:
-            if values := _read_values(_Column(name, cells.dropna(), rows), numbers, decimal_mark):
-                typed.columns[name] = cells.map(values).to_numpy()
-        except _MixedColumnError as mixture:
-            typed.notes.append(str(mixture))
-        except ValueError as fault:
-            typed.faults[name] = str(fault)
+        values = None
+        if has_values:
+            places, texts = pd.factorize(among_values[column_codes])
+            column = _Column(name, places, texts.tolist(), rows)
+            try:
+                is_dated = dates.issuperset(column.texts)
+                values = _read_dates(column) if is_dated else _read_numbers(column, numbers, decimal_mark)
+            except _MixedColumnError as mixture:
+                typed.notes.append(str(mixture))
+            except ValueError as fault:
+                typed.faults[name] = str(fault)
+        typed.columns[name] = as_text.take(column_codes) if values is None else take(values, places, allow_fill=True)
     return typed
 
 
-def _read_values(column: _Column, numbers: Mapping[str, dict[str, float]], decimal_mark: str | None) -> dict:
-    """Map the column's texts to numbers or dates. The map is empty for a column of words."""
-    cells = [cell for cell in column.cells.tolist() if cell not in _MISSING_AMONG_NUMBERS]
-    if all(map(looks_like_date, cells)):
-        return _read_dates(column, list(dict.fromkeys(cells)))
-    found = {cell: numbers[cell] for cell in cells if cell in numbers}
-    strays = [cell for cell in cells if cell not in found]
-    if not strays:
-        return _read_numbers(column, found, decimal_mark)
-    if 2 * len(strays) >= len(cells):
-        return {}
-    has_fractions = any(value % 1 for reading in found.values() for value in reading.values())
-    if (has_fractions or len(found) > _MOST_CODES) and len(strays) <= max(1, _MOST_STRAY_SHARE * len(cells)):
-        raise ValueError(f"{column.describe(strays[0])} is not a number; correct it or leave the cell empty.")
-    raise _MixedColumnError(f"{column.describe(strays[0])} is not a number, so the column is read as text.")
-
-
-def _read_numbers(column: _Column, found: Mapping[str, dict[str, float]], file_mark: str | None) -> dict[str, float]:
-    mark = evident_decimal_mark(found) or file_mark
-    values = {}
+def _read_numbers(column: _Column, numbers: Mapping[str, Readings], file_mark: str | None) -> np.ndarray | None:
+    """The number that each of the column's texts stands for, or None for a column of words."""
+    found = {text: numbers[text] for text in column.texts if text in numbers}
+    if len(found) < len(column.texts):
+        _refuse_strays(column, found)
+        return None
+    mark = evident_decimal_mark(found.values()) or file_mark
+    values = []
     for text, reading in found.items():
         options = {reading[mark]} if mark in reading else set(reading.values())
         if len(options) > 1:
             low, high = sorted(options, key=abs)
             raise ValueError(f"{column.describe(text)} could be {low:g} or {high:g}; write it in one of these ways.")
-        values[text] = options.pop()
-    return values
+        values.append(options.pop())
+    return np.array(values)
 
 
-def _read_dates(column: _Column, texts: Sequence[str]) -> dict[str, pd.Timestamp]:
-    found = date_readings(texts)
+def _refuse_strays(column: _Column, numbers: Mapping[str, Readings]) -> None:
+    """Raise if the column holds more numbers than words."""
+    counts = np.bincount(column.codes[column.codes >= 0])
+    is_stray = np.array([text not in numbers for text in column.texts])
+    n_strays, n_cells = counts[is_stray].sum(), counts.sum()
+    if 2 * n_strays >= n_cells:
+        return
+    stray = column.describe(column.texts[is_stray.argmax()])
+    has_fractions = any(value % 1 for reading in numbers.values() for value in reading.values())
+    if (has_fractions or len(numbers) > _MOST_CODES) and n_strays <= max(1, _MOST_STRAY_SHARE * n_cells):
+        raise ValueError(f"{stray} is not a number; correct it or leave the cell empty.")
+    raise _MixedColumnError(f"{stray} is not a number, so the column is read as text.")
+
+
+def _read_dates(column: _Column) -> np.ndarray | None:
+    found = date_readings(column.texts)
     if len(found) > 1:
-        doubtful = texts[int(np.argmax(found[0] != found[1]))]
+        doubtful = column.texts[int(np.argmax(found[0] != found[1]))]
         raise ValueError(f"{column.describe(doubtful)} could have the day or the month first; write YYYY-MM-DD.")
-    return dict(zip(texts, found[0], strict=True)) if found else {}
+    return found[0].to_numpy() if found else None

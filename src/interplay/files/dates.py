@@ -18,7 +18,8 @@ _DAYS = [
     *(f"{month} %d, %Y" for month in ("%b", "%B")),
 ]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_FORMATS = ["ISO8601", *(day + time for day, time in product(_DAYS, _TIMES))]
+_NOT_PUNCTUATION = re.compile(r"[^-/.,:]")
+_PUNCTUATION = {day + time: _NOT_PUNCTUATION.sub("", day + time) for day, time in product(_DAYS, _TIMES)}
 
 
 def looks_like_date(text: str) -> bool:
@@ -28,7 +29,8 @@ def looks_like_date(text: str) -> bool:
 def date_readings(texts: Sequence[str]) -> list[pd.DatetimeIndex]:
     """Return each different way to read all of `texts` as dates in one format."""
     found: list[pd.DatetimeIndex] = []
-    for date_format in _FORMATS:
+    punctuation = _NOT_PUNCTUATION.sub("", texts[0])
+    for date_format in ["ISO8601", *(each for each, marks in _PUNCTUATION.items() if marks == punctuation)]:
         try:
             dates = parse_dates(texts, date_format)
         except ValueError:
@@ -40,4 +42,4 @@ def date_readings(texts: Sequence[str]) -> list[pd.DatetimeIndex]:
 
 def parse_dates(texts: Sequence[str | None], date_format: str) -> pd.DatetimeIndex:
     """Parse in one format, moving times that name a zone to UTC."""
-    return pd.to_datetime(list(texts), format=date_format, utc=True).tz_localize(None)
+    return pd.to_datetime(list(texts), format=date_format, utc=True, cache=False).tz_localize(None)

@@ -5,16 +5,18 @@ import io
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .cells import MISSING, type_columns
 from .contents import ROW_NAMES, SAMPLE_NAMES, Contents
 from .layout import Layout, find_layout, transposed, with_names, without_units_and_totals
 from .names import require_distinct
-from .numerals import evident_decimal_mark
+from .numerals import evident_decimal_mark, readings
 from .rows import CELL_BREAK, ROW_BREAK, Rows, split_rows
 from .storage import read_text
 
@@ -37,14 +39,14 @@ def read_layout(layout: Layout) -> Contents:
     require_distinct(names)
     body = ROW_BREAK.join(layout.body.texts).encode()
     decimal_mark = _sampled_decimal_mark(layout)
-    # The copy merges the parser's separate columns into one block per type, which every later step needs for speed.
-    frame = _parse(body, names, na_values=MISSING, decimal=decimal_mark or ".").copy()
+    frame = _parse(body, names, na_values=MISSING, decimal=decimal_mark or ".")
 
-    unnamed = [name for name, given in zip(names, layout.header, strict=True) if not given]
-    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
-    text = frame.select_dtypes(exclude=["number", "bool"])
-    typed = type_columns(text, layout.body, decimal_mark)
-    parts = [frame.drop(columns=text.columns), pd.DataFrame(typed.columns, index=frame.index)]
+    if unnamed := [name for name, given in zip(names, layout.header, strict=True) if not given]:
+        frame = frame.drop(columns=list(compress(unnamed, frame[unnamed].isna().all())))
+    is_text = np.array([dtype.kind not in "biuf" for dtype in frame.dtypes], bool)
+    typed = type_columns(frame.loc[:, is_text], layout.body, decimal_mark)
+    # The copy merges the parser's separate columns into one block per type, which every later step needs for speed.
+    parts = [frame.loc[:, ~is_text].copy(), pd.DataFrame(typed.columns, index=frame.index)]
     return Contents(
         pd.concat(parts, axis=1)[frame.columns],
         identifiers=(names[0],) if not layout.header[0] and names[0] in frame else (),
@@ -61,7 +63,8 @@ def _complete_names(header: Sequence[str]) -> list[str]:
 
 def _sampled_decimal_mark(layout: Layout) -> str | None:
     step = 1 + len(layout.body) * len(layout.header) // _SAMPLE_CELLS
-    return evident_decimal_mark({cell for row in layout.body.part(step=step) for cell in row.cells})
+    cells = (cell for row in layout.body.part(step=step) for cell in row.cells)
+    return evident_decimal_mark(map(readings, set(islice(cells, _SAMPLE_CELLS))))
 
 
 def _spelling(body: bytes, names: Sequence[str], wanted: Sequence[str]) -> pd.DataFrame:

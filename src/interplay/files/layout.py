@@ -36,7 +36,7 @@ def find_layout(rows: Rows) -> Layout:
     header = _fit_header([tidy(name) for name in rows[start].cells], body, body_widths)
     if set(body_widths) != {len(header)}:
         row, width = next(pair for pair in zip(body, body_widths, strict=True) if pair[1] != len(header))
-        raise ValueError(f"There are {counted(len(header), 'column')}, but {row.place} has {width:,}.")
+        raise ValueError(f"The header has {counted(len(header), 'column')}, but {row.place} has {width:,}.")
     notes = (f"Skipped {counted(start, 'row')} above the header on {rows[start].place}.",) if start else ()
     return Layout(header, rows.numbers[start], body, notes)
 
@@ -95,19 +95,24 @@ def _holds_data(cells: Sequence[str], below: Rows) -> bool:
     """Tell whether each cell is a number or recurs in its column. Numbers that count up, such as years, are names."""
     # The first cell may be an identifier, such as P01.
     judged = range(not is_number(cells[0]) and any(map(str.isdigit, cells[0])), len(cells))
-    numbers, words = [], []
-    for position in judged:
-        if found := readings(cells[position]):
-            numbers.append(min(found.values()))
-        elif cells[position] not in MISSING:
-            column = (text.split(CELL_BREAK, position + 1)[position] for text in below.texts)
-            if cells[position] not in map(tidy, column):
-                return False
-            words.append(position)
-    if words:
-        # Two files laid end to end repeat their header, but its names stand above numbers.
-        return not any(is_number(below[0].cells[position]) for position in words[:SAMPLE_ROWS])
-    return bool(numbers) and any(later != earlier + 1 for earlier, later in pairwise(numbers))
+    words = (position for position in judged if cells[position] not in MISSING and not is_number(cells[position]))
+    if (first := next(words, None)) is None:
+        numbers = [min(found.values()) for position in judged if (found := readings(cells[position]))]
+        return any(later != earlier + 1 for earlier, later in pairwise(numbers))
+    # A header shows by its first name, which spares splitting the rows of a wide table.
+    if not _all_recur(cells, [first], below) or not _all_recur(cells, positions := [first, *words], below):
+        return False
+    # Two files laid end to end repeat their header, but its names stand above numbers.
+    beneath = below[0].cells
+    return not any(is_number(beneath[position]) for position in positions)
+
+
+def _all_recur(cells: Sequence[str], positions: list[int], below: Rows) -> bool:
+    for text in below.texts:
+        others = text.split(CELL_BREAK, positions[-1] + 1)
+        if not (positions := [position for position in positions if tidy(others[position]) != cells[position]]):
+            return True
+    return False
 
 
 def _holds_units(row: Row, below: Rows) -> bool:

@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ..report.wording import clip
+
 _MOST_LISTED = 5
 
 
@@ -53,7 +55,7 @@ def require_distinct(names: Iterable[str]) -> None:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(name) for name in names[:_MOST_LISTED])
+    shown = ", ".join(repr(clip(name)) for name in names[:_MOST_LISTED])
     return shown if len(names) <= _MOST_LISTED else f"{shown} and {len(names) - _MOST_LISTED:,} more"
 
 

@@ -42,7 +42,7 @@ class Rows:
 
     @classmethod
     def from_cells(cls, unit: str, numbered: Iterable[tuple[int, Iterable[str]]]) -> Self:
-        texts = ((number, CELL_BREAK.join(cells)) for number, cells in numbered)
+        texts = ((number, CELL_BREAK.join(map(_without_breaks, cells))) for number, cells in numbered)
         return cls.from_texts(unit, ((number, text) for number, text in texts if text.strip()))
 
     @classmethod
@@ -65,13 +65,17 @@ class Rows:
 
 def split_rows(text: str) -> Rows:
     declared = _DECLARED_SEPARATOR.match(text)
-    # NULs pad the cells of fixed-width exports.
-    body = text[declared.end() if declared else 0 :].replace("\0", "")
+    body = _without_breaks(text[declared.end() if declared else 0 :])
     lines = (body.replace("\r\n", "\n").replace("\r", "\n") if "\r" in body else body).split("\n")
     rows = Rows.from_texts("line", _split(lines, declared[1] if declared else _find_separator(lines)))
     if rows and rows[-1].text.rstrip("\n").endswith(ROW_BREAK):
         raise ValueError(f"The quote on {rows[-1].place} is never closed.")
     return rows
+
+
+def _without_breaks(text: str) -> str:
+    """Remove what would cut a cell or a row short. NULs pad the cells of fixed-width exports."""
+    return text.replace("\0", "").replace(CELL_BREAK, " ").replace(ROW_BREAK, " ")
 
 
 def widths(texts: Iterable[str]) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..report.wording import clip
 from .contents import Contents, SparseColumns, decode_categories
 from .dates import parse_dates
 from .extras import require
@@ -19,9 +20,8 @@ from .storage import read_text
 _Attributes = Mapping[str, Any]
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%])*""")
+_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"])*+(?=%)""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\w*)\s*(.*)", re.IGNORECASE)
-_RELATION = re.compile(r"@relation\b", re.IGNORECASE)
 _ROW_WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
 _JAVA_DATE_FIELDS = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"},
@@ -32,17 +32,16 @@ _JAVA_DATE_PART = re.compile(r"'([^']*)'|" + "|".join(_JAVA_DATE_FIELDS))
 
 
 def read_arff(path: Path) -> Contents:
-    arff = require("arff")
     lines = [_without_comment(line) for line in re.split(r"\r\n?|\n", read_text(path))]
     date_formats = dict(filter(None, map(_date_format, lines)))
     plain_lines = [_plain_declaration(line) if line.startswith("@") else _ROW_WEIGHT.sub("", line) for line in lines]
 
     is_sparse = any(line.startswith("{") for line in lines)
-    decoded = arff.load(plain_lines, encode_nominal=True, return_type=arff.LOD if is_sparse else arff.DENSE)
+    decoded = _decode(plain_lines, is_sparse)
     attributes = dict(decoded["attributes"])
     contents = (_sparse_contents if is_sparse else _dense_contents)(decoded["data"], attributes)
     for name, date_format in date_formats.items():
-        contents.frame[name] = parse_dates(contents.frame[name].tolist(), date_format)
+        contents.frame[name] = _dates(contents.frame[name], date_format)
     notes = ("Row weights are not used.",) if any(map(_ROW_WEIGHT.search, lines)) else ()
     return replace(contents, target=list(attributes)[-1], notes=notes)
 
@@ -59,6 +58,22 @@ def write_arff(frame: pd.DataFrame, path: Path) -> None:
     path.write_text(require("arff").dumps(document), encoding="utf-8")
 
 
+def _decode(lines: Sequence[str], is_sparse: bool) -> dict[str, Any]:
+    arff = require("arff")
+    try:
+        return arff.load(lines, encode_nominal=True, return_type=arff.LOD if is_sparse else arff.DENSE)
+    except arff.ArffException as error:
+        # Its message quotes a whole row, and fails to print if that holds a percent sign.
+        raise ValueError(clip(error.message.replace("%d", str(error.line), 1).replace("%%", "%"))) from None
+
+
+def _dates(texts: pd.Series, date_format: str) -> pd.DatetimeIndex:
+    try:
+        return parse_dates(texts.tolist(), date_format)
+    except (ValueError, re.error):
+        raise ValueError(f"Column {texts.name!r} holds a value that is no date of the form {date_format!r}.") from None
+
+
 def _without_comment(line: str) -> str:
     code = _BEFORE_COMMENT.match(line) if "%" in line else None
     return (code[0] if code else line).strip()
@@ -70,7 +85,9 @@ def _plain_declaration(line: str) -> str:
         name, kind, categories = attribute.groups()
         plain_kinds = {"": categories, "date": "string", "integer": "numeric", "real": "numeric"}
         return f"@attribute {name} {plain_kinds.get(kind.lower(), kind)}"
-    return "@relation unused" if _RELATION.match(line) else line
+    if line.lower().startswith("@attribute"):
+        raise ValueError(f"{clip(line)!r} needs a name and a type.")
+    return "@relation unused" if line.lower().startswith("@relation") else line
 
 
 def _date_format(line: str) -> tuple[str, str] | None:
