@@ -38,6 +38,8 @@ FORMS = {
     "long preamble": "# a remark, of sorts\n" * 40 + CLEAN,
     "empty rows": f"{HEADER}\n\n  \n{BODY},,,\n\n",
     "units": f"{HEADER}\n,years,m,\n{BODY}",
+    "units above a dot": f"{HEADER}\n-,years,m,-\n{BODY.replace(',,', ',.,')}",
+    "totals with dashes": CLEAN + "Total,114,-,-\n",
     "totals": CLEAN + "Total,114,1.25,\n",
     "padded cells": CLEAN.replace(",", " , ").replace("\n", " \n"),
     "quoted cells": "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in CLEAN.splitlines()),
@@ -161,6 +163,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     "text",
     [
         "5.1,3.5,setosa\n7.0,3.2,versicolor\n4.9,3.0,setosa\n",
+        "1.5,.,7\n2.5,3,1\n0.5,4,2\n",
         "0,2,1\n1,1,0\n2,0,1\n",
         "P01,1.5,?,yes\nP02,2.5,3,no\nP03,0.5,4,yes\n",
         "x,o,win\no,x,loss\nx,o,win\n",

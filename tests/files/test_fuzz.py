@@ -11,7 +11,7 @@ from interplay.files.plink import read_sample_file
 from interplay.files.reading import reading
 
 SAMPLES = {
-    "commas.csv": 'Title\n\nid,dose,seen,note,mass\n,mg,,,kg\nP1,1.5,2024-01-31,"a, b",70\nP2,"1,200.5",2024-02-03,c,81\n'
+    "commas.csv": 'Title\n\nid,dose,seen,x,mass\n,mg,,,kg\nP1,1.5,2024-01-31,"a, b",70\nP2,"1,200.5",2024-02-03,c,81\n'
     "P3,.,NA,c,65\nTotal,3,,,\n",
     "semicolons.csv": "sep=;\na;b;c\n1,5;31.01.2024;(3)\n2.000,5;03.02.2024;5%\n",
     "plain.txt": "1 2.5 yes\n3 4.5 no\n5 6.5 yes\n",

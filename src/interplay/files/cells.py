@@ -16,7 +16,7 @@ from .rows import Rows
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", *_SPREADSHEET_ERRORS})
 # Among words these can be categories, such as a DNA strand.
-_MISSING_AMONG_NUMBERS = frozenset({".", "-", "–", "—", "na", "NAN"})
+MISSING_AMONG_NUMBERS = MISSING | {".", "-", "–", "—", "na", "NAN"}
 # Up to this many whole numbers may be codes that share a column with words, as chromosomes do.
 _MOST_CODES = 30
 _MOST_STRAY_SHARE = 0.1
@@ -62,7 +62,7 @@ def type_columns(text: pd.DataFrame, rows: Rows, decimal_mark: str | None) -> Ty
     numbers = {word: found for word in words if word and word not in dates and (found := readings(word))}
     is_value = np.array([word in numbers or word in dates for word in words])
     as_text = pd.Series(words).array
-    among_values = np.array([None if word in _MISSING_AMONG_NUMBERS else word for word in words], dtype=object)
+    among_values = np.array([None if word in MISSING_AMONG_NUMBERS else word for word in words], dtype=object)
 
     typed = TypedColumns()
     for name, column_codes, has_values in zip(text.columns, codes, is_value[codes].any(axis=1), strict=True):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from ..report.wording import counted
-from .cells import MISSING, tidy
+from .cells import MISSING_AMONG_NUMBERS, tidy
 from .contents import SAMPLE_NAMES
 from .numerals import is_number, readings
 from .rows import CELL_BREAK, SAMPLE_ROWS, Row, Rows, usual_width, widths
@@ -95,7 +95,7 @@ def _holds_data(cells: Sequence[str], below: Rows) -> bool:
     """Tell whether each cell is a number or recurs in its column. Numbers that count up, such as years, are names."""
     # The first cell may be an identifier, such as P01.
     judged = range(not is_number(cells[0]) and any(map(str.isdigit, cells[0])), len(cells))
-    words = (position for position in judged if cells[position] not in MISSING and not is_number(cells[position]))
+    words = (position for position in judged if not _suits_numbers(cells[position]))
     if (first := next(words, None)) is None:
         numbers = [min(found.values()) for position in judged if (found := readings(cells[position]))]
         return any(later != earlier + 1 for earlier, later in pairwise(numbers))
@@ -105,6 +105,10 @@ def _holds_data(cells: Sequence[str], below: Rows) -> bool:
     # Two files laid end to end repeat their header, but its names stand above numbers.
     beneath = below[0].cells
     return not any(is_number(beneath[position]) for position in positions)
+
+
+def _suits_numbers(cell: str) -> bool:
+    return cell in MISSING_AMONG_NUMBERS or is_number(cell)
 
 
 def _all_recur(cells: Sequence[str], positions: list[int], below: Rows) -> bool:
@@ -117,18 +121,18 @@ def _all_recur(cells: Sequence[str], positions: list[int], below: Rows) -> bool:
 
 def _holds_units(row: Row, below: Rows) -> bool:
     """Tell whether the row holds nothing but text that stands above numbers."""
-    labels = {position: cell for position, cell in enumerate(row.cells) if cell not in MISSING}
+    labels = {position: cell for position, cell in enumerate(row.cells) if cell not in MISSING_AMONG_NUMBERS}
     if len(labels) < 2 or not below or any(map(is_number, labels.values())):
         return False
     columns = list(zip(*(other.cells for other in below), strict=True))
-    beneath = [cell for position in labels for cell in columns[position] if cell not in MISSING]
+    beneath = [cell for position in labels for cell in columns[position] if cell not in MISSING_AMONG_NUMBERS]
     return bool(beneath) and all(map(is_number, beneath))
 
 
 def _holds_totals(row: Row, above: Rows) -> bool:
     """Tell whether the row opens with a label such as "Total" that no other row has, and goes on with numbers."""
     label, *rest = filter(None, row.cells)
-    if not above or not _TOTAL.fullmatch(label) or not all(map(is_number, rest)):
+    if not above or not _TOTAL.fullmatch(label) or not all(map(_suits_numbers, rest)):
         return False
     position = row.cells.index(label)
     return all(text.split(CELL_BREAK, position + 1)[position].strip() != label for text in above.texts)
