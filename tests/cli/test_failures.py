@@ -10,6 +10,7 @@ import pytest
 
 from interplay import FCBF
 from interplay.cli import main
+from interplay.execution import current_settings
 
 SELECT = "select table.csv --target outcome"
 
@@ -60,6 +61,10 @@ def test_bad_tables(run, command, text, cause):
         (f"{SELECT} --categorical ward --numeric ward", 2, "cannot be both"),
         (f"{SELECT} --output same.csv --summary same.csv", 2, "Two results"),
         ("interactions table.csv -t outcome --min-distance 5", 2, "PLINK"),
+        ("interactions table.csv -t outcome --max-groups 2", 1, "raises the limit"),
+        (f"{SELECT} --max-memory plenty", 2, "not a positive amount"),
+        (f"{SELECT} --checkpoint table.csv", 2, "is a file"),
+        (f"{SELECT} --scheduler nonsense://", 1, "no scheduler's address"),
         ("compare table.csv -t outcome -m fcbf,jmi --keep minimal", 2, "--keep does not apply to FCBF or JMI"),
         ("compare table.csv -t outcome --scoring luck", 1, "no score 'luck'"),
     ],
@@ -119,3 +124,13 @@ def test_compiling_is_announced_once_and_warnings_become_notes(run, monkeypatch)
     result = run(f"{SELECT} -m fcbf --json")
     assert result.stderr.count("Compiling") == 1
     assert "Note: Rows are few." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"), [("5e14", 5e14), ("16GB", 16e9), ("1.5 g", 1.5e9), ("2MiB", 2**21), ("inf", float("inf"))]
+)
+def test_limits_take_units(text, amount, run, monkeypatch):
+    seen = []
+    monkeypatch.setattr("interplay.cli.select.run", lambda **_: seen.append(current_settings()))
+    run(f"{SELECT} --max-memory '{text}' --max-groups '{text}'")
+    assert (seen[0].max_memory, seen[0].max_groups) == (amount, amount)

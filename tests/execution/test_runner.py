@@ -11,7 +11,7 @@ from samples import mixed_table, random_levels
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from interplay import FCBF, config_context, pairwise
-from interplay.execution import in_turn, map_tiles, run_tiles, runner, serial_blas, spans, using_threads
+from interplay.execution import map_tiles, run_tiles, runner, serial_blas, spans, using_threads
 from interplay.execution.config import current_settings
 
 PATIENCE = 120  # Seconds after which a wait is a deadlock.
@@ -119,32 +119,11 @@ def test_concurrent_fits_do_not_disturb_each_other():
                 assert_array_equal(part, expected)
 
 
-@pytest.mark.parametrize(
-    ("progress", "quiet_seconds", "shown"), [(True, -1, True), (True, 1e9, False), (False, -1, False)]
-)
-def test_progress_goes_to_standard_error_once_a_step_is_slow(progress, quiet_seconds, shown, monkeypatch, capsys):
-    monkeypatch.setattr("interplay.execution.progress._QUIET_SECONDS", quiet_seconds)
-    monkeypatch.setenv("FORCE_COLOR", "1")
-    monkeypatch.setenv("TERM", "xterm")
-    with config_context(progress=progress):
-        assert list(map_tiles(abs, [-1, -2], "Counting")) == [1, 2]
-    output = capsys.readouterr()
-    assert (output.out, "Counting" in output.err) == ("", shown)
-
-
 def test_settings_nest_and_are_restored():
     with pytest.raises(KeyError), config_context(progress=True), config_context():
         assert current_settings().progress
         fail()
     assert not current_settings().progress
-
-
-def test_steps_in_turn_show_their_progress(monkeypatch):
-    monkeypatch.setattr(
-        "interplay.execution.progress.with_progress", lambda steps, total, label: [*steps, total, label]
-    )
-    with config_context(progress=True):
-        assert list(in_turn("ab", "Stepping")) == ["a", "b", 2, "Stepping"]
 
 
 def test_blas_is_serial_until_the_last_of_overlapping_fits_ends():

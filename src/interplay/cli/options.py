@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
 import ast
+import re
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,13 @@ def _count_or_fraction(text: str) -> float:
     if "." in text and text.replace(".", "", 1).isdecimal() and 0 < float(text) <= 1:
         return float(text)
     raise click.BadParameter(f"{text!r} is neither a count nor a fraction between 0 and 1.")
+
+
+def _amount(text: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+(?:e\+?\d+)?|inf) ?([kmgt]?)(ib|b?)", text.lower())
+    if not match or not float(match[1]):
+        raise click.BadParameter(f"{text!r} is not a positive amount, such as 5e14 or 16GB.")
+    return float(match[1]) * (1024 if match[3] == "ib" else 1000) ** ["", *"kmgt"].index(match[2])
 
 
 def _assignment(text: str) -> tuple[str, Any]:
@@ -106,8 +115,14 @@ reading_options = _together(
         default="auto",
         help="Whether the target is a class or a quantity.",
     ),
-    click.option("--target-file", type=FILE, help="A second file that holds the target."),
-    click.option("--covariate-file", type=FILE, help="A second file whose columns are all covariates."),
+    click.option("--pheno", "--target-file", "target_file", type=FILE, help="A second file that holds the target."),
+    click.option(
+        "--covar",
+        "--covariate-file",
+        "covariate_file",
+        type=FILE,
+        help="A second file whose columns are all covariates.",
+    ),
     click.option("--id", "id_column", metavar="COLUMN", help="The column that names rows and joins the files."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook; by default the largest."),
     click.option("--transpose", is_flag=True, help="The file has a row per feature, as with genes."),
@@ -126,7 +141,36 @@ reading_options = _together(
     ),
 )
 
+
+def _with_settings(command: Any) -> Any:
+    """Apply the options that belong to no one command, before any file is read."""
+
+    @wraps(command)
+    def run(scheduler: str | None, **options: Any) -> None:
+        from .settings import applied
+
+        with applied(scheduler, **{name: options.pop(name) for name in ("checkpoint", "max_groups", "max_memory")}):
+            command(**options)
+
+    return run
+
+
 running_options = _together(
     click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object."),
     click.option("--threads", type=POSITIVE, metavar="N", help="By default every core. Never changes the result."),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://host:8786."),
+    click.option(
+        "--checkpoint",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="FOLDER",
+        help="Record progress here, so that the same command goes on where it stopped.",
+    ),
+    click.option("--max-groups", type=_amount, metavar="N", help="The largest scan to start; 1e13 groups by default."),
+    click.option(
+        "--max-memory",
+        type=_amount,
+        metavar="BYTES",
+        help="The largest matrix to build, such as 16GB; by default 3/4 of the memory.",
+    ),
+    _with_settings,
 )

@@ -1,8 +1,7 @@
-"""What a user sees while a command computes: progress, warnings, and word of a first compilation."""
+"""What a user sees while a command computes: warnings, and word of a first compilation."""
 
 import os
 import signal
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +12,6 @@ from numba.core import event
 from rich.console import Console
 
 from .. import NothingSelectedWarning
-from ..execution import config_context
 from .failures import ExitCode
 from .job import Job
 from .text import tell
@@ -43,7 +41,6 @@ def working(job: Job) -> Iterator[None]:
     previous = signal.signal(signal.SIGINT, _stop_at_once)
     try:
         with (
-            config_context(progress=sys.stderr.isatty()),
             event.install_listener("numba:compile", _CompilationNotice()),
             warnings.catch_warnings(record=True) as caught,
         ):

@@ -3,13 +3,15 @@
 from .blas import serial_blas
 from .config import config_context, current_settings
 from .limits import fits_in_memory, refuse_oversized
-from .runner import in_turn, map_tiles, reduce_tiles, run_tiles, spans, using_threads
+from .reduction import is_plain_run, reduce_tiles
+from .runner import in_turn, map_tiles, run_tiles, spans, using_threads
 
 __all__ = [
     "config_context",
     "current_settings",
     "fits_in_memory",
     "in_turn",
+    "is_plain_run",
     "map_tiles",
     "reduce_tiles",
     "refuse_oversized",

@@ -12,8 +12,21 @@ def check_writable(path: Path) -> None:
         raise IsADirectoryError(f"{path} is a folder; name a file to write.")
     if not path.parent.is_dir():
         raise FileNotFoundError(f"The folder {path.parent} does not exist.")
-    if not os.access(path.parent, os.W_OK):
-        raise PermissionError(f"The folder {path.parent} is not writable.")
+    _check_access(path.parent)
+
+
+def _check_access(folder: Path) -> None:
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"The folder {folder} is not writable.")
+
+
+def make_folder(path: Path) -> Path:
+    """Make sure, before the long work, that files can be written there."""
+    if path.is_file():
+        raise NotADirectoryError(f"{path} is a file; name a folder.")
+    path.mkdir(parents=True, exist_ok=True)
+    _check_access(path)
+    return path
 
 
 @contextmanager

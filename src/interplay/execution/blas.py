@@ -1,5 +1,6 @@
 """Keep BLAS's own threads out of the way of ours."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,9 @@ from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)
 _lock, _limit, _holders = threading.Lock(), ExitStack(), set[object]()
+
+if hasattr(os, "register_at_fork"):  # A child would wait for ever on a lock that one of its parent's threads held.
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 @contextmanager

@@ -1,18 +1,30 @@
 """Settings that change how work runs, and never its result."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from numbers import Real
+from pathlib import Path
 from typing import Any
+
+from .atomic import make_folder
 
 
 @dataclass(frozen=True)
 class Settings:
     progress: bool = False
+    client: Any = None
+    checkpoint: Path | None = None
     max_groups: float = 1e13  # days of work for a workstation
     max_memory: float | None = None  # None: a share of the machine's
     threads: int | None = None  # None: every core
+    steps: Iterator[int] | None = None  # numbers the reductions of one fit
+
+    def for_tile(self) -> "Settings":
+        """Only the limits carry over. A tile that waited for its own pool or cluster could wait for ever."""
+        return Settings(max_groups=self.max_groups, max_memory=self.max_memory, threads=1)
 
 
 _settings = ContextVar("interplay_settings", default=Settings())  # noqa: B039  (frozen)
@@ -20,29 +32,51 @@ current_settings = _settings.get
 
 
 @contextmanager
-def changed_settings(**changes: Any) -> Iterator[None]:
-    token = _settings.set(replace(_settings.get(), **changes))
+def using_settings(settings: Settings) -> Iterator[None]:
+    token = _settings.set(settings)
     try:
         yield
     finally:
         _settings.reset(token)
 
 
+def changed_settings(**changes: Any) -> AbstractContextManager[None]:
+    return using_settings(replace(_settings.get(), **changes))
+
+
 @contextmanager
 def config_context(
-    *, progress: bool | None = None, max_groups: float | None = None, max_memory: float | None = None
+    *,
+    progress: bool | None = None,
+    client: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    max_groups: float | None = None,
+    max_memory: float | None = None,
 ) -> Iterator[None]:
     """Change how the work inside a `with` block runs. No setting changes a result.
 
     Parameters
     ----------
     progress : bool, optional
-        Show a bar with the time left, on standard error, for steps that take a while.
+        Show the time left on standard error, for steps that take a while: as a bar, or in a log as occasional lines.
+    client : distributed.Client, optional
+        Run the group scans, the Relief family, the feature tree and `compare` on this Dask cluster.
+    checkpoint : path, optional
+        Record the progress of those same steps in this folder, so that a killed run goes on where it stopped.
     max_groups : float, optional
         The largest scan to start. A larger one is refused at once. The default is 1e13 groups.
     max_memory : float, optional
         The largest matrix to build, in bytes. The default is three quarters of the machine's memory.
     """
-    given = {"progress": progress, "max_groups": max_groups, "max_memory": max_memory}
+    limits = {"max_groups": max_groups, "max_memory": max_memory}
+    for name, limit in limits.items():
+        if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
+            raise ValueError(f"{name} must be a positive number; got {limit!r}.")
+    if client is not None:
+        from .cluster import check_client  # Dask is optional.
+
+        check_client(client)
+    folder = None if checkpoint is None else make_folder(Path(checkpoint).expanduser().absolute())
+    given = {"progress": progress, "client": client, "checkpoint": folder, **limits}
     with changed_settings(**{name: value for name, value in given.items() if value is not None}):
         yield

@@ -5,13 +5,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache, reduce
+from functools import cache
+from itertools import count
 from numbers import Integral
 from typing import TypeVar
 
 from joblib import cpu_count
 
-from .config import changed_settings, current_settings
+from .config import changed_settings, current_settings, using_settings
+from .progress import with_progress
 
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")
@@ -31,13 +33,14 @@ def using_threads(n_jobs: int | None) -> AbstractContextManager[None]:
         n_jobs = 1
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}.")
-    return changed_settings(threads=n_jobs if n_jobs > 0 else max(_available_threads() + 1 + n_jobs, 1))
+    threads = n_jobs if n_jobs > 0 else max(_available_threads() + 1 + n_jobs, 1)
+    return changed_settings(threads=threads, steps=current_settings().steps or count())
 
 
 def spans(total: int, step: float) -> list[tuple[int, int]]:
     """Cut range(total) into nearly equal (start, stop) pieces of at most `step`, and at least one, each."""
-    count = -(-total // max(int(step), 1))
-    return [(total * piece // count, total * (piece + 1) // count) for piece in range(count)]
+    pieces = -(-total // max(int(step), 1))
+    return [(total * piece // pieces, total * (piece + 1) // pieces) for piece in range(pieces)]
 
 
 @cache
@@ -47,8 +50,10 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 
 
 def _map_on_threads(function: Callable[[Tile], Result], tiles: Sequence[Tile], threads: int) -> Iterator[Result]:
+    settings = current_settings().for_tile()
+
     def run(tile: Tile) -> Result:
-        with changed_settings(threads=1):  # A tile that waited for its own pool could wait for ever.
+        with using_settings(settings):
             return function(tile)
 
     pool = _pool(threads, os.getpid())
@@ -65,12 +70,9 @@ def _map_on_threads(function: Callable[[Tile], Result], tiles: Sequence[Tile], t
             future.cancel()
 
 
-def _tracked(items: Iterator[Result], total: int, label: str) -> Iterator[Result]:
-    if current_settings().progress and total > 1:
-        from .progress import with_progress  # rich is slow to import
-
-        return with_progress(items, total, label)
-    return items
+def map_locally(function: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator[Result]:
+    threads = current_settings().threads or _available_threads()
+    return _map_on_threads(function, tiles, threads) if min(threads, len(tiles)) > 1 else map(function, tiles)
 
 
 def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: str = "Working") -> Iterator[Result]:
@@ -79,21 +81,12 @@ def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: 
     Cut tiles by the shape of the job alone, so that the thread count changes no sum, and keep each under about a tenth
     of a second, because Ctrl-C takes effect between tiles.
     """
-    threads = current_settings().threads or _available_threads()
-    results = _map_on_threads(function, tiles, threads) if min(threads, len(tiles)) > 1 else map(function, tiles)
-    return _tracked(results, len(tiles), label)
-
-
-def reduce_tiles(
-    function: Callable[[Tile], Result], tiles: Sequence[Tile], merge: Callable[[Result, Result], Result], label: str
-) -> Result:
-    """Merge the results of at least one tile, in order."""
-    return reduce(merge, map_tiles(function, tiles, label))
+    return with_progress(map_locally(function, tiles), len(tiles), label)
 
 
 def in_turn(steps: Sequence[Tile], label: str) -> Iterator[Tile]:
     """Yield steps that each depend on the last, showing their progress."""
-    return _tracked(iter(steps), len(steps), label)
+    return with_progress(iter(steps), len(steps), label)
 
 
 def run_tiles(function: Callable[[Tile], object], tiles: Sequence[Tile], label: str = "Working") -> None:

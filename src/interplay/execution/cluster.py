@@ -1,0 +1,111 @@
+"""Run a step's batches on a Dask cluster."""
+
+import sys
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+try:
+    import dask
+    import distributed
+except ImportError as error:
+    raise ImportError("A cluster needs Dask: pip install 'dask[distributed]'") from error
+
+from .blas import serial_blas
+from .config import current_settings, using_settings
+from .parcel import Parcel
+from .step import Step
+
+# Dask spreads tasks over all workers, wherever their data lies, only if there are over twice as many as threads.
+_TASKS_PER_THREAD = 3
+_MOST_BYTES_WAITING = 1 << 28  # of results that arrived before their turn
+_MOST_SHARE_AHEAD = 0.05
+_CONNECT_SECONDS = 10
+
+
+def connect(address: str) -> distributed.Client:
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError as error:
+        raise ConnectionError(f"No Dask scheduler answers at {address}.") from error
+    except ValueError as error:
+        raise ValueError(f"{address!r} is no scheduler's address, such as tcp://host:8786.") from error
+
+
+def check_client(client: Any) -> None:
+    if not isinstance(client, distributed.Client) or client.asynchronous:
+        raise TypeError(f"client must be a synchronous distributed.Client; got {client!r}.")
+    if client.status != "running":
+        raise ConnectionError(f"The Dask client is not connected: its status is {client.status!r}.")
+
+
+def merge_on_cluster(client: distributed.Client, step: Step, batches: list[tuple[int, int]]) -> Iterator[Any]:
+    """Yield each batch's merged result, in order. Only a few tasks per thread exist at a time."""
+    check_client(client)
+    name = f"interplay-{uuid.uuid4().hex}"
+    running: dict[distributed.Future, int] = {}
+    waiting: dict[int, Parcel] = {}
+    arrivals, n_sent = distributed.as_completed(loop=client.loop), 0
+    with _clear_errors(client), _shared(client, Parcel.wrap((step, current_settings().for_tile()))) as shared:
+        try:
+            for turn in range(len(batches)):
+                while turn not in waiting:
+                    new = range(n_sent, min(n_sent + _room(client, len(running), waiting, len(batches)), len(batches)))
+                    keys, spans = [(name, number) for number in new], batches[new.start : new.stop]
+                    futures = client.map(_merge_batch, [shared] * len(new), spans, key=keys, fifo_timeout=0)
+                    running.update(zip(futures, new, strict=True))
+                    arrivals.update(futures)
+                    n_sent += len(new)
+                    finished = arrivals.next_batch()
+                    waiting.update(zip(map(running.pop, finished), client.gather(finished), strict=True))
+                yield waiting.pop(turn).open()
+        finally:
+            for future in running:
+                future.release()
+
+
+def _room(client: distributed.Client, n_running: int, waiting: dict[int, Parcel], n_batches: int) -> int:
+    """How many tasks to add. Workers come and go, so they are counted anew."""
+    if sum(map(sys.getsizeof, waiting.values())) > _MOST_BYTES_WAITING:
+        return 0
+    window = _TASKS_PER_THREAD * max(sum(client.nthreads().values()), 1)
+    if current_settings().checkpoint:  # It cannot record what runs ahead of a slow worker.
+        window = min(window, max(window, int(_MOST_SHARE_AHEAD * n_batches)) - len(waiting))
+    return max(window - n_running, 0)
+
+
+@contextmanager
+def _shared(client: distributed.Client, parcel: Parcel) -> Iterator[distributed.Future]:
+    """As a task's result, because scattered data is lost with the workers that hold it, while a task is run again."""
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        future = client.submit(_keep, parcel, key=(f"interplay-table-{uuid.uuid4().hex}", 0))
+    try:
+        yield future
+    finally:
+        future.release()
+
+
+@contextmanager
+def _clear_errors(client: distributed.Client) -> Iterator[None]:
+    address = client.scheduler.address
+    try:
+        yield
+    except distributed.KilledWorker as error:
+        raise ChildProcessError("The workers die on this job again and again. Do they have enough memory?") from error
+    except Exception as error:
+        if isinstance(error, CancelledError | distributed.comm.CommClosedError) or client.status != "running":
+            raise ConnectionError(f"The Dask scheduler at {address} went away, or cancelled the work.") from error
+        raise
+
+
+def _keep(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+def _merge_batch(parcel: Parcel, batch: tuple[int, int]) -> Parcel:
+    step, settings = parcel.open()
+    with using_settings(settings), serial_blas():
+        return Parcel.wrap(reduce(step.merge, map(step.function, step.tiles[slice(*batch)])))
