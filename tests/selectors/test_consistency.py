@@ -10,6 +10,8 @@ from samples import noisy, random_levels, with_gaps
 from scipy import sparse
 
 from interplay import FOCUS, INTERACT, inconsistency_rate
+from interplay.measures.consistency import Partition
+from interplay.table import read_data
 
 SEEDS = range(12)
 ROBOTS = np.array(list(product(*(range(1, n + 1) for n in (3, 3, 2, 3, 4, 2)))))
@@ -55,6 +57,17 @@ def test_focus_finds_a_smallest_consistent_subset(seed, tolerance):
     for selector in (exact, greedy):
         rate = naive.inconsistency_rate(X, y, selector.get_support(indices=True))
         assert rate <= inconsistency_rate(X, y) + tolerance + 1e-12
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_sparse_columns_are_tried_as_dense_ones_are(seed):
+    X, y = small_table(seed)
+    X[:, 3:] *= np.random.default_rng(seed).random(X[:, 3:].shape) < 0.2
+    found = []
+    for table, target in (read_data(X, y), read_data(sparse.csr_array(X), y)):
+        whole = Partition.whole(table.codes, target.classes)
+        found.append([whole.split(np.arange(n)).try_each(np.arange(X.shape[1])).tolist() for n in range(X.shape[1])])
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize("method", [INTERACT, FOCUS])

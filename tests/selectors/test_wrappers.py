@@ -71,6 +71,19 @@ def test_any_table_reaches_the_estimator(estimator, table):
     assert kept(GeneticSelector(estimator, penalty=0.02, **QUICK).fit(table, Y)) == [1, 5]
 
 
+def test_a_tall_table_is_scored_on_a_sample_that_holds_the_rare_class():
+    X, seen = np.random.default_rng(0).integers(0, 2, (2000, 4)), []
+    y = np.where(np.arange(2000) < 10, 2, X[:, 1] ^ X[:, 3])
+
+    def scoring(model, X, y):
+        seen.append((len(y), np.count_nonzero(y == 2)))
+        return model.score(X, y)
+
+    selector = GeneticSelector(scoring=scoring, cv=2, n_samples=200).fit(X, y)
+    assert list(selector.get_support(indices=True)) == [1, 3]
+    assert all(80 < n_rows < 130 and n_rare == 5 for n_rows, n_rare in seen)
+
+
 def test_listed_splits_follow_the_rows_that_have_a_target():
     y, splits = np.where(np.arange(240) < 40, np.nan, Y), [(np.arange(140), np.arange(140, 240))]
     selector = GeneticSelector(GaussianNB(), 2, population=4, generations=2, cv=splits).fit(X, y)

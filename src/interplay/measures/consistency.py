@@ -8,7 +8,7 @@ import numpy as np
 
 from ..execution import map_tiles, spans, using_threads
 from ..kernels.codes import Codes
-from ..kernels.partitions import count_conflicts, refine
+from ..kernels.partitions import Runs, count_conflicts, count_listed_conflicts, refine
 from ..table import read_data
 
 _CELLS_PER_TILE = 1 << 20
@@ -34,12 +34,19 @@ class Partition:
         if not len(columns):
             return self
         rows, groups = self.rows.copy(), self.groups.copy()
-        size, n_inconsistent = refine(self.codes, np.array(columns, np.intp), self.classes, rows, groups)
+        columns = np.array(columns, np.intp)
+        size, n_inconsistent = refine(self.codes, columns, self.classes, rows, groups, self.n_inconsistent)
         return Partition(self.codes, self.classes, rows[:size], groups[:size], n_inconsistent)
 
     def try_each(self, columns: np.ndarray) -> np.ndarray:
         """What a split by each column would leave: a row of inconsistent rows, and one of conflicting pairs."""
+        out, is_listed = np.empty((2, len(columns)), np.int64), self.codes.slot[columns] < 0
+        out[:, ~is_listed] = self._try_dense(columns[~is_listed])
+        if is_listed.any():
+            out[:, is_listed] = self._try_listed(columns[is_listed])
+        return out
 
+    def _try_dense(self, columns: np.ndarray) -> np.ndarray:
         def count(span: tuple[int, int]) -> np.ndarray:
             out = np.empty((2, span[1] - span[0]), np.int64)
             count_conflicts(self.codes, columns[slice(*span)], self.classes, self.rows, self.groups, out)
@@ -47,6 +54,23 @@ class Partition:
 
         tiles = spans(len(columns), _CELLS_PER_TILE // len(self.classes))
         return np.hstack([np.empty((2, 0), np.int64), *map_tiles(count, tiles, "Trying columns")])
+
+    def _try_listed(self, columns: np.ndarray) -> np.ndarray:
+        opens_group = np.diff(self.groups, prepend=-1) != 0
+        opens_run = opens_group | (np.diff(self.classes[self.rows], prepend=-1) != 0)
+        of_row, is_first = np.full(len(self.classes), -1), opens_group[opens_run]
+        of_row[self.rows] = in_order = np.cumsum(opens_run) - 1
+        runs = Runs(of_row, np.bincount(in_order), np.cumsum(is_first) - 1, np.flatnonzero(np.append(is_first, True)))
+        out = np.empty((len(columns), 2), np.int64)
+        count_listed_conflicts(self.codes, columns, runs, out)
+        return out.T
+
+    def without_each(self, columns: np.ndarray) -> list[int]:
+        """The inconsistent rows that a split by all the other columns would leave, for each column."""
+        if len(columns) < 2:
+            return [self.n_inconsistent] * len(columns)
+        earlier, later = np.array_split(columns, 2)
+        return self.split(later).without_each(earlier) + self.split(earlier).without_each(later)
 
 
 def eliminate(whole: Partition, columns: np.ndarray, may_drop: Callable[[int, int], bool]) -> list[int]:

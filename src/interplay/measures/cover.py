@@ -19,7 +19,8 @@ def greedy_cover(whole: Partition, columns: np.ndarray, allowed: int) -> list[in
     partition, chosen = whole, []
     while partition.n_inconsistent > allowed:
         inconsistent, pairs = partition.try_each(columns)
-        chosen.append(columns[np.lexsort((pairs, inconsistent))[0]])
+        fewest = np.flatnonzero(inconsistent == inconsistent.min())
+        chosen.append(columns[fewest[pairs[fewest].argmin()]])
         partition = partition.split(chosen[-1:])
     return eliminate(whole, np.array(chosen, np.intp), lambda _, without: without <= allowed)
 

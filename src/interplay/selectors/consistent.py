@@ -38,8 +38,7 @@ class ConsistencySelector(Selector):
         chosen = columns[np.isin(columns, self._search(whole, columns))]
 
         self.inconsistency_rate_ = whole.split(chosen).n_inconsistent / table.n_rows
-        without = np.array([whole.split(chosen[chosen != column]).n_inconsistent for column in chosen])
-        rises = without / table.n_rows - self.inconsistency_rate_
+        rises = np.array(whole.without_each(chosen)) / table.n_rows - self.inconsistency_rate_
         selection = Selection.of(table, chosen, rises, "not needed for consistency")
         selection.keep(chosen)
         selection.order = fill_up(dependence, chosen[falling(rises)], self._count(table))

@@ -10,13 +10,15 @@ import numpy as np
 from ..measures.conditioning import fill_up
 from ..measures.dependence import Dependence
 from ..measures.tree import falling
-from ..table import Table, Target
+from ..table import Table, Target, take_rows
 from .base import seeded
-from .estimators import GroupedSelector, split_rows
+from .estimators import GroupedSelector, draw_by_class, split_rows, within
 from .evolution import Evolution
 from .fitness import CrossValidation, Subset, estimator_learner, tree_learner
 from .parameters import check_number
 from .selection import Selection
+
+_LEAST_OF_A_CLASS = 50  # So that a sample leaves a rare class in every fold.
 
 
 class GeneticSelector(GroupedSelector):
@@ -32,6 +34,8 @@ class GeneticSelector(GroupedSelector):
         Subsets in a generation, the most generations, and how many without gain end the search.
     penalty : float
         What each column must add to the score.
+    n_samples : int or None
+        A taller table is scored on a seeded sample of about this many rows, drawn by class. None uses them all.
     alpha : float or None
         Without a count, keep nothing unless the best subset holds a significant column, or beats a constant prediction
         by more than luck would give the best of so many, at about this level. None skips the test.
@@ -61,6 +65,7 @@ class GeneticSelector(GroupedSelector):
     generations: int
     patience: int
     penalty: float
+    n_samples: int | None
     alpha: float | None
     random_state: Any
 
@@ -75,6 +80,7 @@ class GeneticSelector(GroupedSelector):
         generations: int = 30,
         patience: int = 6,
         penalty: float = 0.002,
+        n_samples: int | None = 10_000,
         alpha: float | None = 0.05,
         categorical_features: Any = "auto",
         task: str = "auto",
@@ -87,8 +93,19 @@ class GeneticSelector(GroupedSelector):
         for name in ("population", "generations", "patience"):
             check_number(getattr(self, name), name, Integral, min_val=1)
         check_number(self.penalty, "penalty", Real, min_val=0)
+        if self.n_samples is not None:
+            check_number(self.n_samples, "n_samples", Integral, min_val=2)
         if self.alpha is not None:
             check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+
+    def _cross_validation(self, table: Table, target: Target, rng: np.random.Generator) -> CrossValidation:
+        splits = split_rows(self.cv, table, target)
+        if self.n_samples is not None and self.n_samples < table.n_rows:
+            rows = draw_by_class(target, self.n_samples / table.n_rows, rng, _LEAST_OF_A_CLASS)
+            table, target = take_rows(table, rows), target.take(rows)
+            splits = [(train, test) for train, test in within(splits, rows) if len(train) and len(test)]
+        learner = tree_learner if self.estimator is None else partial(estimator_learner, self.estimator)
+        return CrossValidation(learner(self.scoring, table, target, rng), splits)
 
     def _evolve(self, evolution: Evolution) -> list[Subset]:
         history: list[float] = []
@@ -108,8 +125,7 @@ class GeneticSelector(GroupedSelector):
     def _select(self, table: Table, target: Target) -> Selection:
         self._check_parameters()
         rng, count, usable = seeded(self.random_state), self._count(table), table.usable
-        learner = tree_learner if self.estimator is None else partial(estimator_learner, self.estimator)
-        validation = CrossValidation(learner(self.scoring, table, target, rng), split_rows(self.cv, table, target))
+        validation = self._cross_validation(table, target, rng)
 
         def fitness(subsets: list[Subset]) -> np.ndarray:
             return validation.scores(subsets) - self.penalty * np.array([len(subset) for subset in subsets])

@@ -14,7 +14,7 @@ from ..measures.tree import falling, fold_into_stronger
 from ..table import Table, Target, take_rows
 from .base import seeded
 from .cfs import CFS
-from .estimators import GroupedSelector
+from .estimators import GroupedSelector, draw_by_class
 from .fcbf import FCBF
 from .jmi import JMI
 from .parameters import check_number
@@ -26,13 +26,10 @@ _BINS = 3  # In finer bins a little noise makes a copy look unlike its source.
 
 def _draw_rows(target: Target, share: float, rng: np.random.Generator) -> np.ndarray:
     """A share of the groups, or else of each class."""
-
-    def draw(items: np.ndarray) -> np.ndarray:
-        return rng.choice(items, math.ceil(share * len(items)), replace=False)
-
-    if target.groups is not None:
-        return np.flatnonzero(np.isin(target.groups, draw(np.unique(target.groups))))
-    return np.sort(np.concatenate([draw(np.flatnonzero(target.classes == c)) for c in range(target.n_classes)]))
+    if target.groups is None:
+        return draw_by_class(target, share, rng)
+    groups = np.unique(target.groups)
+    return np.flatnonzero(np.isin(target.groups, rng.choice(groups, math.ceil(share * len(groups)), replace=False)))
 
 
 class VotingSelector(GroupedSelector):
