@@ -27,21 +27,28 @@ def cross_planes(
     planes: Planes, totals: np.ndarray, anchors: np.ndarray, term: np.ndarray, first: int, last: int, out: np.ndarray
 ) -> None:
     """Fill the lanes of some shelves. `out` is (4, anchors, lanes), and its last lane is the last of `planes`."""
-    cells, rows = np.empty(anchors.shape[1], np.int32), np.empty(anchors.shape[1], np.int32)
-    widest, n_lanes = 0, len(planes.columns)
+    n_levels, most_levels, widest = np.empty(len(anchors), np.intp), 0, 0
+    for index in range(len(anchors)):
+        n_levels[index] = _count_levels(anchors[index])
+        most_levels = max(most_levels, n_levels[index])
     for shelf in range(first, last):
         widest = max(widest, planes.shelf_width[shelf])
-    counts = np.empty((3, widest + BITS), np.int32)
+    cells, rows = np.empty(anchors.shape[1], np.int32), np.empty(anchors.shape, np.int32)
+    starts, counts = np.empty((len(anchors), 4 * most_levels + 5), np.int32), np.empty((3, widest + BITS), np.int32)
     for index in range(len(anchors)):
-        n_levels = _count_levels(anchors[index])
-        for row in range(len(cells)):
-            cells[row] = n_levels if anchors[index, row] == MISSING else anchors[index, row]
-        starts = np.empty(4 * (n_levels + 1) + 1, np.int32)
-        group_rows(cells, n_levels + 1, starts, rows)
-        for shelf in range(first, last):
-            at = planes.shelf_panels[shelf] * LANES + out.shape[2] - n_lanes
+        _group_anchor(anchors[index], n_levels[index], cells, starts[index], rows[index])
+    for shelf in range(first, last):  # Each stays in the cache for all anchors.
+        at = planes.shelf_panels[shelf] * LANES + out.shape[2] - len(planes.columns)
+        for index in range(len(anchors)):
             sums = out[CELLS, index, at:], out[ANCHOR, index, at:], out[COLUMN, index, at:], out[ROWS, index, at:]
-            _cross_shelf(planes, shelf, totals, rows, starts[: n_levels + 2], term, counts, sums)
+            _cross_shelf(planes, shelf, totals, rows[index], starts[index, : n_levels[index] + 2], term, counts, sums)
+
+
+@helper
+def _group_anchor(anchor: np.ndarray, n_levels: int, cells: np.ndarray, starts: np.ndarray, rows: np.ndarray) -> None:
+    for row in range(len(anchor)):
+        cells[row] = n_levels if anchor[row] == MISSING else anchor[row]
+    group_rows(cells, n_levels + 1, starts, rows)
 
 
 @helper

@@ -17,6 +17,7 @@ from .overlaps import Overlaps, find_runs
 _ROWS_PER_TILE = 1 << 19  # times shelves
 _ENTRIES_PER_TILE = 1 << 18
 _PAIRS_PER_PASS = 1 << 15  # Their sums stay in the cache.
+_LISTED_PAIRS_PER_PASS = 1 << 18
 _CELLS_PER_PASS = 1 << 22  # of anchors
 
 
@@ -102,20 +103,30 @@ class Crosstabs:
 
     def compare(self, anchors: Codes, measure: Measure, first: int = 0) -> np.ndarray:
         """A measure between each of some other columns and each of order[first:]."""
-        n_anchors, n_packed, term = len(anchors.slot), max(self.n_packed - first, 0), self._terms.values
-        out = np.empty((n_anchors, self.n_columns - first))
-        has_lists, are_lists = self.n_packed < self.n_columns, bool(np.all(anchors.slot < 0))
-        if n_packed or not are_lists:
-            for start, stop in spans(n_anchors, min(_PAIRS_PER_PASS // out.shape[1], _CELLS_PER_PASS // self.n_rows)):
-                levels = read_levels(anchors, np.arange(start, stop))
-                if n_packed:
-                    sums, lanes = self._sum_packed(levels, term, first)
-                    out[start:stop, :n_packed] = measure(Entropies(sums, self._terms))[:, lanes]
-                if has_lists and not are_lists:
-                    out[start:stop, n_packed:] = measure(Entropies(self._sum_listed(levels, term, first), self._terms))
-        if has_lists and are_lists:
-            runs, overlaps, scratch = find_runs(anchors), self.overlaps, self.overlaps.scratch()
-            for start, stop in spans(n_anchors, 4 * _PAIRS_PER_PASS // len(overlaps.kinds)):
-                block = overlaps.compare(runs, start, stop, measure, scratch).spread(overlaps.kinds)
-                out[start:stop, n_packed:] = block[:, max(first - self.n_packed, 0) :]
+        out, n_packed = np.empty((len(anchors.slot), self.n_columns - first)), max(self.n_packed - first, 0)
+        if self.n_packed < self.n_columns and np.all(anchors.slot < 0):
+            self._compare_lists(anchors, measure, out[:, n_packed:])
+            self._compare_levels(anchors, measure, first, out[:, :n_packed])
+        else:
+            self._compare_levels(anchors, measure, first, out)
         return out
+
+    def _compare_levels(self, anchors: Codes, measure: Measure, first: int, out: np.ndarray) -> None:
+        """With as many of order[first:] as `out` has room for: the packed ones, or all."""
+        if not out.size:
+            return
+        term, n_packed = self._terms.values, max(self.n_packed - first, 0)
+        for start, stop in spans(len(out), min(_PAIRS_PER_PASS // out.shape[1], _CELLS_PER_PASS // self.n_rows)):
+            levels = read_levels(anchors, np.arange(start, stop))
+            if n_packed:
+                sums, lanes = self._sum_packed(levels, term, first)
+                out[start:stop, :n_packed] = measure(Entropies(sums, self._terms))[:, lanes]
+            if n_packed < out.shape[1]:
+                out[start:stop, n_packed:] = measure(Entropies(self._sum_listed(levels, term, first), self._terms))
+
+    def _compare_lists(self, anchors: Codes, measure: Measure, out: np.ndarray) -> None:
+        """With the last columns of `order`."""
+        runs, overlaps, scratch = find_runs(anchors), self.overlaps, self.overlaps.scratch()
+        for start, stop in spans(len(out), _LISTED_PAIRS_PER_PASS // len(overlaps.kinds)):
+            block = overlaps.compare(runs, start, stop, measure, scratch).spread(overlaps.kinds)
+            out[start:stop] = block[:, -out.shape[1] :]

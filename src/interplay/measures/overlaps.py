@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from ..kernels.codes import MISSING, Codes
@@ -58,12 +57,10 @@ class Overlaps:
         marks = np.ones(len(runs.rows), bool), runs.rows, runs.starts
         by_row = sparse.csc_array(marks, (n_rows, len(runs.column))).tocsr()
         self._by_row = by_row.indptr.astype(np.intp), by_row.indices.astype(np.int32)
-        self.kinds = np.zeros(len(codes.slot), np.intp)
-        for counts in runs.outlines.T:
-            self.kinds = pd.factorize(self.kinds * len(counts) + pd.factorize(counts)[0])[0]
-        self.n_kinds = int(self.kinds.max(initial=-1)) + 1
-        self._outlines = np.empty((self.n_kinds, 3), np.int64)
-        self._outlines[self.kinds] = runs.outlines
+        order = np.lexsort(runs.outlines.T)
+        is_new = np.diff(runs.outlines[order], axis=0, prepend=-1).any(axis=1)
+        self.kinds, self._outlines = np.empty_like(order), runs.outlines[order[is_new]]
+        self.kinds[order], self.n_kinds = np.cumsum(is_new) - 1, len(self._outlines)
 
     def scratch(self) -> Scratch:
         """Each thread needs its own."""
