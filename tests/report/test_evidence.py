@@ -1,5 +1,9 @@
 """What is counted while fitting, against direct computation on the table."""
 
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +13,7 @@ from samples import CONTAINERS, mixed_table, random_levels, with_gaps
 from interplay import FCBF, interaction_information, symmetric_uncertainty
 from interplay.measures.pairs import MOST_ROWS, PairTables
 from interplay.table import read_features
-from interplay.table.labelled import label_columns
+from interplay.table.labelled import sample_columns
 
 ROWS = np.arange(200)
 LABELLED = {
@@ -26,7 +30,7 @@ LABELLED = {
 
 @pytest.mark.parametrize(("values", "labels", "counts"), LABELLED.values(), ids=LABELLED)
 def test_levels_bear_their_values(values, labels, counts):
-    (column,) = label_columns(read_features(pd.DataFrame({"a": values})), np.array([0]), ROWS)
+    column = sample_columns(read_features(pd.DataFrame({"a": values})), np.array([0]))[0].label()
     assert column.labels == labels
     assert np.bincount(column.levels[column.levels >= 0]).tolist() == counts
 
@@ -65,6 +69,25 @@ def test_every_container_gives_the_same_counts(container):
     expected, found = (FCBF().fit(table, y)._evidence for table in (X * 1.0, container(X * 1.0)))
     assert found.labels == expected.labels
     assert_array_equal(found.tables.counts, expected.tables.counts)
+
+
+def test_a_pickle_holds_no_row_and_gives_the_same_report():
+    rng = np.random.default_rng(0)
+    X = np.asfortranarray(rng.normal(size=(500, 3)))
+    y = X.sum(axis=1) + rng.normal(size=500)
+    selector, cells = FCBF(3).fit(X, y), [value.tobytes() for value in [*X.flat, *y]]
+    page, stored = selector.report().html, pickle.dumps(selector)
+    assert not any(cell in stored for cell in cells)
+    X[:] = y[:] = 0
+    assert page == selector.report().html == pickle.loads(stored).report().html
+
+
+def test_a_fit_does_not_import_the_report():
+    code = (
+        "import sys, interplay; [getattr(interplay, name) for name in ('InteractionSelector', 'ReliefF', 'FAST')];"
+        "sys.exit(bool({'jinja2', 'interplay.report'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_long_table_is_sampled_evenly_and_the_page_says_so():

@@ -14,7 +14,7 @@ from scipy import sparse
 from interplay import FCBF, relevance
 from interplay.table import read_data, read_features, take_rows
 from interplay.table.codes import pool_rare_levels, read_levels
-from interplay.table.labelled import label_columns
+from interplay.table.labelled import sample_columns
 
 N = 60
 ROWS = np.arange(N)
@@ -78,7 +78,7 @@ def check_column(frame, kind):
     table = read_features(frame)
     assert (list(table.describe_types()), table.codes.gaps.tolist()) == ([kind], [2])
     assert_allclose(relevance(frame, HALVES, bins=2), [1])
-    ((levels, labels),) = label_columns(table, np.arange(1), np.arange(table.n_rows))
+    levels, labels = sample_columns(table, np.arange(1))[0].label()
     assert len(set(labels)) == levels.max() + 1
 
 
@@ -161,7 +161,7 @@ def test_some_rows_keep_their_columns_types():
 
 def test_levels_are_labelled_with_their_values():
     table = read_features(pd.DataFrame({"word": WORDS, "flag": FLAGS, "number": ROWS / 2, "day": DAYS}))
-    assert [labels for _, labels in label_columns(table, np.arange(4), np.arange(table.n_rows))] == [
+    assert [sample.label().labels for sample in sample_columns(table, np.arange(4))] == [
         ["high", "low"],
         ["False", "True"],
         ["0 to 9.5", "10 to 19.5", "20 to 29.5"],

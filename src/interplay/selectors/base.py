@@ -4,7 +4,7 @@ import os
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -16,13 +16,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..execution import using_threads
-from ..report import Report, selection_report
 from ..table import Table, Target, read_data
 from ..table.source import as_matrix
-from .evidence import Evidence
-from .findings import collect_findings
+from .evidence import Evidence, Excerpt
 from .selection import Selection
 from .summary import Reading, summarise
+
+if TYPE_CHECKING:
+    from ..report import Report
 
 
 def resolve_count(wanted: float | None, n_columns: int, name: str = "n_features_to_select") -> int | None:
@@ -105,10 +106,15 @@ class Selector(SelectorMixin, BaseEstimator):
         if (count := self._count(table)) is not None:
             selection.keep_exactly(order[:count])
         self._reading, self._selection = Reading.of(table, target), selection
-        self._evidence = Evidence.gather(table, target, selection, order)
+        self._excerpt: Excerpt | Evidence = Excerpt.of(table, target, selection, order)
         self.feature_importances_, self.support_ = selection.importances, selection.kept
-        self.ranking_ = np.argsort(order) + 1
+        self.ranking_ = np.empty_like(order)
+        self.ranking_[order] = np.arange(1, len(order) + 1)
         return self
+
+    @property
+    def _evidence(self) -> Evidence:
+        return self._excerpt.count() if isinstance(self._excerpt, Excerpt) else self._excerpt
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "support_")
@@ -156,11 +162,14 @@ class Selector(SelectorMixin, BaseEstimator):
         *,
         notes: Sequence[str] = (),
         names: Sequence[Hashable] | None = None,
-    ) -> Report:
+    ) -> "Report":
         """A page that explains the selection. It displays in a notebook, and is written to `path` if one is given.
 
         `notes` are sentences to close it with, and `names` replace those of all the columns.
         """
+        from ..report import selection_report  # A fit needs neither it nor its libraries.
+        from .findings import collect_findings
+
         check_is_fitted(self, "support_")
         findings = collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
         report = selection_report(findings, notes)

@@ -1,20 +1,20 @@
-"""The few counts that a report needs from the training data, taken while that is still at hand."""
+"""The few counts that a report needs from the training data."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..measures.pairs import MOST_ROWS, PairTables
 from ..table import Table, Target
-from ..table.labelled import label_columns, label_target
+from ..table.labelled import Sample, sample_columns, sample_target
 from .selection import Selection
 
 _MOST_COLUMNS = 12
 _LEADING_GROUPS = 4
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """Its size does not grow with the table."""
 
     columns: list[int]  # their positions in the table, best first; `tables` and `labels` follow this order
@@ -24,17 +24,37 @@ class Evidence:
     n_rows: int  # that were counted
     tables: PairTables
 
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The cells that `Evidence` counts. Most fits are never reported, so counting waits for a report or a pickle."""
+
+    columns: list[int]
+    samples: list[Sample]
+    target_name: str | None
+    target: Sample | None
+    n_rows: int
+
     @classmethod
-    def gather(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> "Evidence":
-        columns, rows = _leading_columns(table, selection, best_first), np.arange(table.n_rows)
+    def of(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> "Excerpt":
+        columns, rows = _leading_columns(table, selection, best_first), None
         if table.n_rows > MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(table.n_rows, MOST_ROWS, replace=False))
-        labelled = label_columns(table, columns, rows) if len(columns) else []
-        levels = np.array([column.levels for column in labelled], np.intp).reshape(len(columns), len(rows))
-        classes, class_labels = (np.zeros_like(rows), []) if target is None else label_target(target, rows)
-        values = target.values[rows] if target is not None and target.is_numeric else None
-        name, labels = None if target is None else target.name, [column.labels for column in labelled]
-        return cls(columns.tolist(), labels, name, class_labels, len(rows), PairTables.count(levels, classes, values))
+        samples = sample_columns(table, columns, rows) if len(columns) else []
+        name, outcomes = (None, None) if target is None else (target.name, sample_target(target, rows))
+        return cls(columns.tolist(), samples, name, outcomes, min(table.n_rows, MOST_ROWS))
+
+    def count(self) -> Evidence:
+        labelled = [sample.label() for sample in self.samples]
+        levels = np.array([column.levels for column in labelled], np.intp).reshape(len(labelled), self.n_rows)
+        classes, class_labels = (np.zeros(self.n_rows, np.intp), []) if self.target is None else self.target.label()
+        values = self.target.values if self.target is not None and self.target.is_numeric else None
+        labels, tables = [column.labels for column in labelled], PairTables.count(levels, classes, values)
+        return Evidence(self.columns, labels, self.target_name, class_labels, self.n_rows, tables)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the counts, and never a row."""
+        return Evidence, tuple(self.count())
 
 
 def _leading_columns(table: Table, selection: Selection, best_first: np.ndarray) -> np.ndarray:

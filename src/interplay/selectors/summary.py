@@ -33,23 +33,40 @@ class Reading:
         return self if names is None else replace(self, names=pd.Index(names))
 
 
-def summarise(reading: Reading, selection: Selection, ranking: np.ndarray) -> pd.DataFrame:
-    names = reading.names.tolist()
-    partners: list[tuple] = [()] * len(names)
-    for group in selection.groups:
+def _partners(groups: list[tuple[int, ...]], names: pd.Index) -> np.ndarray:
+    """For each column, a tuple of the names of those that share a group with it."""
+    partners = np.empty(len(names), object)
+    partners.fill(())
+    for group in groups:
         for column in group:
-            partners[column] += tuple(names[j] for j in group if j != column and names[j] not in partners[column])
-    representatives = [None if column < 0 else names[column] for column in selection.representatives.tolist()]
-    verdicts = [
-        verdict.format(representative=representative, partners=", ".join(map(str, others)))
-        if "{" in verdict
-        else verdict
-        for verdict, representative, others in zip(selection.verdicts, representatives, partners, strict=True)
+            others = names[[j for j in group if j != column]]
+            partners[column] = tuple(dict.fromkeys([*partners[column], *others]))
+    return partners
+
+
+def _worded(selection: Selection, representatives: np.ndarray, partners: np.ndarray) -> pd.Index:
+    """Fill in the verdicts. Millions of columns share a few, so each is worded once."""
+    grouped = [column for group in selection.groups for column in group]
+    subject = selection.representatives + 1  # Columns with the same verdict and subject get the same words.
+    subject[grouped] = np.add(grouped, len(subject) + 1)
+    which = pd.factorize(pd.factorize(selection.verdicts)[0] * (2 * len(subject) + 1) + subject)[0]
+    examples = np.empty(which.max() + 1, np.intp)
+    examples[which] = np.arange(len(which))
+    texts = [
+        selection.verdicts[j].format(representative=representatives[j], partners=", ".join(map(str, partners[j])))
+        for j in examples.tolist()
     ]
+    return pd.Index(texts).take(which)
+
+
+def summarise(reading: Reading, selection: Selection, ranking: np.ndarray) -> pd.DataFrame:
+    partners = _partners(selection.groups, reading.names)
+    leaders, led_by = np.unique(selection.representatives, return_inverse=True)
+    representatives = np.where(leaders < 0, np.array(None), reading.names[leaders].astype(object))[led_by]
     frame = pd.DataFrame(
         {
             "kept": selection.kept,
-            "verdict": verdicts,
+            "verdict": _worded(selection, representatives, partners),
             "rank": ranking,
             "importance": selection.importances,
             **selection.scores,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.codes import MISSING
-from .source import Source
 from .table import Table
 from .target import Target
 
@@ -28,13 +27,13 @@ def _show_number(value: float, digits: int) -> str:
     return f"{value:.0f}" if is_whole and abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
-def _show(source: Source, column: int, value: float, digits: int) -> str:
-    if column in source.labels:
-        return str(source.labels[column][int(value)])
-    if column in source.dates:
-        moment = np.datetime64(int(value), "s")
-        return str(np.datetime_as_string(moment, "D" if digits == _FEWEST_DIGITS else "s")).replace("T", " ")
-    return _show_number(value, digits)
+def _show_label(labels: np.ndarray, value: float, digits: int) -> str:
+    return str(labels[int(value)])
+
+
+def _show_date(value: float, digits: int) -> str:
+    moment = np.datetime64(int(value), "s")
+    return str(np.datetime_as_string(moment, "D" if digits == _FEWEST_DIGITS else "s")).replace("T", " ")
 
 
 def _tell_apart(values: list[float], n_leading: int, show: Show) -> list[str]:
@@ -78,16 +77,29 @@ def _categories(values: np.ndarray, show: Show) -> Labelled:
     )
 
 
-def label_columns(table: Table, columns: np.ndarray, rows: np.ndarray) -> list[Labelled]:
-    cells = replace(table.cells, columns=table.cells.columns[columns]).take_rows(rows)
-    numbers = cells.numbers(np.arange(len(columns)))
-    return [
-        (_ranges if is_numeric else _categories)(values, partial(_show, cells.source, origin))
-        for values, is_numeric, origin in zip(numbers, table.is_numeric[columns], cells.columns.tolist(), strict=True)
-    ]
+class Sample(NamedTuple):
+    """A copy of some values of one column. Labelling them can wait, and needs no table."""
+
+    values: np.ndarray
+    is_numeric: bool
+    show: Show
+
+    def label(self) -> Labelled:
+        return (_ranges if self.is_numeric else _categories)(self.values, self.show)
 
 
-def label_target(target: Target, rows: np.ndarray) -> Labelled:
-    if (labels := target.labels) is None:
-        return _ranges(target.values[rows], _show_number)
-    return _categories(target.values[rows], lambda value, _: str(labels[int(value)]))
+def sample_columns(table: Table, columns: np.ndarray, rows: np.ndarray | None = None) -> list[Sample]:
+    source, cells = table.cells.source, replace(table.cells, columns=table.cells.columns[columns])
+
+    def show(column: int) -> Show:
+        if column in source.labels:
+            return partial(_show_label, source.labels[column])
+        return _show_date if column in source.dates else _show_number
+
+    numbers = (cells if rows is None else cells.take_rows(rows)).numbers(np.arange(len(columns)))
+    return list(map(Sample, numbers.copy(), table.is_numeric[columns].tolist(), map(show, cells.columns.tolist())))
+
+
+def sample_target(target: Target, rows: np.ndarray | None = None) -> Sample:
+    show = _show_number if target.labels is None else partial(_show_label, target.labels)
+    return Sample(target.values.copy() if rows is None else target.values[rows], target.is_numeric, show)
