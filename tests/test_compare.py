@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.model_selection import TimeSeriesSplit
 
-from interplay import FCBF, JMI, MRMR, MultiSURF, compare
+from interplay import FCBF, JMI, MRMR, MultiSURF, compare, config_context, evaluation, models
 
 
 def scores_of(frame, method):
@@ -84,3 +84,37 @@ def test_an_empty_selection_scores_as_the_commonest_class():
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         compare(np.eye(12), np.arange(12) < 3, **options)
+
+
+def test_rows_sorted_by_class_do_not_sway_the_neighbours():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) >= 60
+    frame = compare(rng.integers(0, 2, (600, 1)), y, [], cv=2)
+    assert scores_of(frame, "all columns")["neighbours"] > 0.85
+
+
+def test_trees_and_neighbours_take_a_bounded_sample_with_every_class(monkeypatch):
+    monkeypatch.setattr(models, "_MOST_ROWS", 20)
+    X, y = np.random.default_rng(0).normal(size=(500, 3)), np.maximum(np.arange(500) - 497, 0)
+    _, forest, _, neighbours = models.fit_models(X, y, False, 3, 0)
+    assert max(tree.tree_.n_node_samples[0] for tree in forest.estimators_) <= 20
+    assert neighbours.n_samples_fit_ <= 22
+    assert neighbours.classes_.tolist() == forest.classes_.tolist() == [0, 1, 2]
+
+
+def test_a_table_too_large_for_the_models_is_refused_before_any_selection(mixed, monkeypatch):
+    monkeypatch.setattr(evaluation, "fit_stage", pytest.fail)
+    with config_context(max_memory=1000), pytest.raises(ValueError, match="sample of the rows"):
+        compare(*mixed)
+
+
+def test_a_checkpoint_holds_across_thread_counts_but_not_scorers(mixed, tmp_path, monkeypatch):
+    def run(threads, score):
+        return compare(*mixed, [JMI(2, n_jobs=threads)], cv=2, scoring=lambda *_: score, n_jobs=threads)
+
+    monkeypatch.setattr(evaluation, "fit_models", lambda *_: models.MODELS)
+    with config_context(checkpoint=tmp_path):
+        first = run(1, 0.25)
+        assert (run(1, 0.5)["score"] == 0.5).all()
+        monkeypatch.setattr(evaluation, "fit_stage", pytest.fail)
+        pd.testing.assert_frame_equal(run(2, 0.25), first)

@@ -1,27 +1,31 @@
 """Find out by cross-validation whether selecting helps."""
 
+import operator
 import time
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, product
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import parallel_config
+from joblib import parallel_config, wrap_non_picklable_objects
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, StratifiedKFold
+from threadpoolctl import threadpool_limits
 
 from . import NothingSelectedWarning
-from .execution import config_context, map_tiles, using_threads
+from .execution import config_context, current_settings, reduce_tiles, serial_blas, using_threads
 from .measures.stability import stability
 from .methods import COMPARED_METHODS, make_selector, method_label
-from .models import MODELS, make_models, model_inputs
-from .selectors.base import seeded
+from .models import MODELS, fit_models, model_inputs
+from .selectors.base import Selector, seeded
 from .selectors.estimators import Splits, as_labels, split_rows
 from .selectors.stages import fit_stage
 from .table import Table, Target, read_data, take_rows
@@ -34,49 +38,50 @@ class _Trial(NamedTuple):
 
     kept: np.ndarray
     seconds: float
-    scores: list[float]  # in the order of MODELS
+    scores: np.ndarray  # in the order of MODELS
 
 
 @dataclass
 class _Experiment:
     table: Table
     target: Target
-    selectors: dict[str, Any]
+    selectors: Any  # by label
     splits: Splits
     scorer: Any
-    n_jobs: int | None
     seed: int
-    _scores: dict[tuple[int, bytes], list[float]] = field(default_factory=dict)  # Methods often agree.
+    _scores: dict[tuple[int, bytes], np.ndarray] = field(default_factory=dict)  # Methods often agree.
 
-    def run(self, method_and_fold: tuple[str, int]) -> _Trial:
+    def run(self, method_and_fold: tuple[str, int]) -> tuple[_Trial, ...]:
         method, fold = method_and_fold
-        with using_threads(self.n_jobs), config_context(progress=False):
+        with config_context(progress=False), serial_blas(), warnings.catch_warnings():
+            for expected in (NothingSelectedWarning, ConvergenceWarning):
+                warnings.simplefilter("ignore", expected)
             start = time.perf_counter()
             kept = self._select(method, self.splits[fold][0])
             seconds = time.perf_counter() - start
             if (key := (fold, kept.tobytes())) not in self._scores:
                 self._scores[key] = self._score(np.flatnonzero(kept), *self.splits[fold])
-        return _Trial(kept, seconds, self._scores[key])
+        return (_Trial(kept, seconds, self._scores[key]),)
 
     def _select(self, method: str, training: np.ndarray) -> np.ndarray:
         if method in (ALL_COLUMNS, NO_COLUMNS):
             return np.isin(np.arange(self.table.n_columns), self.table.usable if method == ALL_COLUMNS else [])
         table, target = take_rows(self.table, training), self.target.take(training)
-        return fit_stage(self.selectors[method], table, target, seeded(self.seed)).kept
+        return fit_stage(self.selectors.get(method), table, target, seeded(self.seed)).kept
 
-    def _score(self, columns: np.ndarray, training: np.ndarray, test: np.ndarray) -> list[float]:
+    def _score(self, columns: np.ndarray, training: np.ndarray, test: np.ndarray) -> np.ndarray:
         y = as_labels(self.target)
         if len(columns):
             X, n_quantities = model_inputs(self.table.take(columns), training)
-            models = make_models(self.target.is_numeric, n_quantities, len(training), self.seed)
+            # Only fitting is shared out: a forest that predicts on threads sums its trees in no fixed order.
+            with parallel_config("threading", n_jobs=current_settings().threads):
+                models = fit_models(X[training], y[training], self.target.is_numeric, n_quantities, self.seed)
         else:
-            X, models = np.zeros((len(y), 1)), [_dummy(self.target)] * len(MODELS)
-        training_rows, test_rows = X[training], X[test]
-        # Only fitting is shared out: a forest that predicts on threads sums its trees in no fixed order.
-        with parallel_config("threading", n_jobs=self.n_jobs):
-            for model in models:
-                model.fit(training_rows, y[training])
-        return [self.scorer(model, test_rows, y[test]) for model in models]
+            X = np.zeros((len(y), 1))
+            models = [_dummy(self.target).fit(X[training], y[training])] * len(MODELS)
+        test_rows = X[test]
+        with threadpool_limits(1, "openmp"):  # Its threads would decide between equally near neighbours.
+            return np.array([self.scorer(model, test_rows, y[test]) for model in models])
 
 
 def compare(
@@ -127,14 +132,14 @@ def compare(
     if isinstance(scoring, str):
         _check_scoring(scoring, target)
     splits = _split(cv, table, target, seed)
-    experiment = _Experiment(table, target, selectors, splits, get_scorer(scoring), n_jobs, seed)
+    # A user's selectors and scorer may be lambdas, which workers and checkpoints must then know by value.
+    portable = partial(wrap_non_picklable_objects, keep_wrapper=False)
+    experiment = _Experiment(table, target, portable(selectors), splits, portable(get_scorer(scoring)), seed)
 
     labels = [ALL_COLUMNS, *selectors, NO_COLUMNS]
-    # One trial at a time, since each uses all the threads, and is timed.
-    with using_threads(1), warnings.catch_warnings():
-        for expected in (NothingSelectedWarning, ConvergenceWarning):
-            warnings.simplefilter("ignore", expected)
-        trials = iter(list(map_tiles(experiment.run, list(product(labels, range(len(splits)))), "Comparing")))
+    with using_threads(n_jobs):
+        tiles = list(product(labels, range(len(splits))))
+        trials = iter(reduce_tiles(experiment.run, tiles, operator.add, "Comparing", large_tiles=True))
     frame = pd.concat([_summarise(label, islice(trials, len(splits))) for label in labels], ignore_index=True)
     frame.attrs.update(scoring=scoring, folds=len(splits))
     return frame
@@ -142,6 +147,8 @@ def compare(
 
 def _labelled(methods: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
     def made(method: Any) -> Any:
+        if isinstance(method, Selector):  # Its own thread count goes unused, and must not tell checkpoints apart.
+            return clone(method).set_params(n_jobs=-1)
         return make_selector(method) if isinstance(method, str) else method
 
     if isinstance(methods, Mapping):

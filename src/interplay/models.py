@@ -12,6 +12,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
+from .execution import refuse_oversized
 from .table import Table
 from .table.binning import bin_values, default_bins
 from .table.codes import pool_rare_levels, read_levels
@@ -19,6 +20,9 @@ from .table.codes import pool_rare_levels, read_levels
 MODELS = ("naive Bayes", "forest", "linear", "neighbours")
 _MOST_LEVELS = 50
 _NEIGHBOURS = 5
+_MOST_ROWS = 10_000  # for one tree, and to seek neighbours among: their cost would outgrow the table
+_FEW_COLUMNS = 6
+_BYTES_PER_INPUT = 20  # with the copies that the folds and the models make
 
 
 class Inputs(NamedTuple):
@@ -35,6 +39,12 @@ def model_inputs(table: Table, training: np.ndarray) -> Inputs:
         parts = np.nan_to_num(matrix.data), matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
         matrix = sparse.csr_array(parts, matrix.shape)  # Trees take only short indices.
         return Inputs(MaxAbsScaler().fit(matrix[training]).transform(matrix), 0)
+    width = np.where(table.is_numeric, 1, np.minimum(table.codes.levels, _MOST_LEVELS)).sum()
+    refuse_oversized(
+        _BYTES_PER_INPUT * table.n_rows * float(width),
+        f"Fitting models to {table.n_rows:,} rows of {table.n_columns:,} columns",
+        "Compare on a sample of the rows, or on a shortlist of the columns.",
+    )
     quantities = table.cells.numbers(np.flatnonzero(table.is_numeric)).T
     if quantities.size:
         with np.errstate(invalid="ignore"):  # A column may be empty in the training rows.
@@ -91,11 +101,25 @@ class NaiveBayesRegressor(RegressorMixin, BaseEstimator):
         return self.classifier_.predict_proba(X) @ self.means_
 
 
-def make_models(is_numeric: bool, n_quantities: int, n_rows: int, seed: int) -> list[Any]:
+def fit_models(X: Any, y: np.ndarray, is_numeric: bool, n_quantities: int, seed: int) -> list[Any]:
     """In the order of MODELS."""
-    neighbours = min(_NEIGHBOURS, n_rows)
+    trees = {"max_samples": min(len(y), _MOST_ROWS), "random_state": seed}
+    # A search tree is slower than trying every row, but for a few columns.
+    search = {"n_neighbors": min(_NEIGHBOURS, len(y)), "algorithm": "auto" if X.shape[1] <= _FEW_COLUMNS else "brute"}
     if is_numeric:
-        forest = RandomForestRegressor(max_features="sqrt", min_samples_leaf=2, random_state=seed)
-        return [NaiveBayesRegressor(n_quantities), forest, Ridge(), KNeighborsRegressor(neighbours)]
-    forest = RandomForestClassifier(random_state=seed)
-    return [NaiveBayes(n_quantities), forest, LogisticRegression(max_iter=500), KNeighborsClassifier(neighbours)]
+        forest = RandomForestRegressor(max_features="sqrt", min_samples_leaf=2, **trees)
+        models, neighbours = [NaiveBayesRegressor(n_quantities), forest, Ridge()], KNeighborsRegressor(**search)
+    else:
+        models = [NaiveBayes(n_quantities), RandomForestClassifier(**trees), LogisticRegression(max_iter=500)]
+        neighbours = KNeighborsClassifier(**search)
+    rows = _remembered_rows(y, is_numeric, seed)
+    return [*(model.fit(X, y) for model in models), neighbours.fit(X[rows], y[rows])]
+
+
+def _remembered_rows(y: np.ndarray, is_numeric: bool, seed: int) -> np.ndarray:
+    """A sample with every class in it. It is shuffled, since the first of equally near rows wins."""
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    is_taken = np.arange(len(y)) < _MOST_ROWS
+    if not is_numeric:
+        is_taken[np.unique(y[shuffled], return_index=True)[1]] = True
+    return shuffled[is_taken]
