@@ -177,7 +177,9 @@ def test_an_endless_search_is_refused_at_once():
         pairs_only(effort="exhaustive").fit(X, X[:, 0])
 
 
-@pytest.mark.parametrize("bad", [{"alpha": 0}, {"max_order": 6}, {"effort": "hard"}, {"keep": "all"}])
+@pytest.mark.parametrize(
+    "bad", [{"alpha": 0}, {"alpha": np.nan}, {"max_order": 6}, {"effort": "hard"}, {"keep": "all"}]
+)
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         InteractionSelector(**bad).fit(bits(20, 3), np.arange(20) % 2)
@@ -216,6 +218,24 @@ def test_adjusts_for_covariates_jointly_and_for_their_gaps():
     assert kept(pairs_only(covariates=[0, 1]).fit(X, y)) == [0, 1]
     ticked = np.column_stack([np.where(X[:, 0] ^ X[:, 1], 1, np.nan), X[:, 2:]])
     assert kept(pairs_only(covariates=[0]).fit(ticked, y)) == [0]
+
+
+@pytest.mark.parametrize("combine", [np.bitwise_or, np.bitwise_xor])
+def test_a_copy_of_a_covariate_is_named_as_one(combine):
+    X = pd.DataFrame(bits(600, 4), columns=["site", "cause", "noise", "centre"]).assign(centre=lambda X: 1 - X.site)
+    selector = pairs_only(covariates=["site"]).fit(X, flipped(combine(X.site, X.cause), 0.1))
+    assert selector.summary().verdict["centre"] == "a copy of site"
+    assert ["site", "centre"] in selector.clusters_
+
+
+def test_pooling_many_classes_makes_no_interaction():
+    rng = np.random.default_rng(0)
+    X, slopes = bits(6000, 3), np.zeros((3, 60))
+    slopes[:2, 31:] = np.resize([4, -4], 29)  # Each rare class is likely where both are high, or where both are low.
+    y = ((X - 0.5) @ slopes - 3.8 * (np.arange(60) > 30) + rng.gumbel(size=(6000, 60))).argmax(axis=1)
+    selector = pairs_only(task="classification").fit(X, y)
+    assert kept(selector) == [0, 1]
+    assert selector.interactions_.empty
 
 
 def test_an_identifier_is_refused_as_a_covariate():

@@ -12,6 +12,41 @@ N_SCORES = 6
 
 _RIDGE = 0.01
 _SETTLED = 1e-3
+_LEAST_LOGIT = -30.0
+_STREAMS = 8  # arrays read side by side
+
+
+@kernel
+def sum_by_cell(cells: np.ndarray, functions: np.ndarray, sums: np.ndarray) -> None:
+    """Add `functions`, (functions, rows), to `sums`, (1 + cells, functions), where the gaps come first."""
+    for first in range(0, len(functions), _STREAMS):
+        for row in range(len(cells)):
+            own = np.uint32(cells[row] - MISSING)
+            for index in range(first, min(first + _STREAMS, len(functions))):
+                sums[own, np.uint32(index)] += functions[np.uint32(index), row]
+
+
+@kernel
+def soften(shifts: np.ndarray, offset: np.ndarray, classes: np.ndarray, probabilities: np.ndarray) -> float:
+    """Fill `probabilities` from the logits `offset + shifts`, and return the deviance.
+
+    All are (classes, rows), but `shifts` may leave out the last class.
+    """
+    log_likelihood, likelihood = 0.0, 1.0
+    for row in range(len(classes)):
+        most, total = -math.inf, 0.0
+        for label in range(len(offset)):
+            probabilities[label, row] = offset[label, row] + (shifts[label, row] if label < len(shifts) else 0.0)
+            most = max(most, probabilities[label, row])
+        for label in range(len(offset)):
+            probabilities[label, row] = math.exp(max(probabilities[label, row] - most, _LEAST_LOGIT))
+            total += probabilities[label, row]
+        for label in range(len(offset)):
+            probabilities[label, row] /= total
+        likelihood *= probabilities[np.uint32(classes[row]), row]
+        if likelihood < 1e-250:  # One logarithm serves many rows.
+            log_likelihood, likelihood = log_likelihood + math.log(likelihood), 1.0
+    return -2 * (log_likelihood + math.log(likelihood))
 
 
 @kernel

@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import entr
 
 from ..kernels.codes import MISSING
@@ -16,15 +15,21 @@ from ..table import read_separate_columns
 from ..table.codes import read_levels
 
 
+def _renumber(cells: np.ndarray) -> np.ndarray:
+    """Number the cells that occur from 0, in order. Gaps stay gaps."""
+    if cells.max(initial=0) > 4 * len(cells):
+        return np.unique(np.append(cells, MISSING), return_inverse=True)[1][:-1] + MISSING
+    occupied = np.bincount(places := cells - MISSING, minlength=1) > 0
+    occupied[0] = True
+    return (occupied.cumsum() - 1 + MISSING)[places]
+
+
 def joint_levels(levels: np.ndarray) -> np.ndarray:
     """Number the combinations that occur in `levels`, (columns, rows). A gap in any column is a gap."""
-    present = (levels != MISSING).all(axis=0)
-    joint = np.zeros(present.sum(), np.int64)
-    for column in levels[:, present]:
-        joint = pd.factorize(joint * (int(column.max(initial=0)) + 1) + column, sort=True)[0]
-    out = np.full(levels.shape[1], MISSING, np.int32)
-    out[present] = joint
-    return out
+    joint = _renumber(levels[0].astype(np.int64)) if len(levels) else np.zeros(levels.shape[1], np.int64)
+    for column in levels[1:]:
+        joint = _renumber(np.where((joint | column) < 0, MISSING, joint * (int(column.max(initial=0)) + 1) + column))
+    return joint.astype(np.int32)
 
 
 def entropy_of_levels(levels: np.ndarray) -> float:

@@ -11,7 +11,7 @@ _TOLERATED_EXCESS = 0.5
 def chi2_log_p(statistic: Any, freedom: Any) -> np.ndarray:
     statistic, freedom = np.maximum(statistic, 0.0), np.maximum(freedom, 1)
     p = chdtrc(freedom, statistic)
-    if np.all(p > 1e-300):
+    if (p > 1e-300).all():
         return np.log(p)
     # Far out, the start of the gamma tail's continued fraction is exact to rounding.
     a, x = freedom / 2, np.maximum(statistic, freedom) / 2

@@ -3,151 +3,174 @@
 A test holds the model's fit as an offset. That understates the full ratio a little, at a small part of its cost.
 """
 
-from functools import cached_property
-from typing import Self
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...kernels.codes import MISSING
 from ...kernels.loglinear import excess_deviance
-from ...kernels.residuals import fit_cell_effects
+from ...kernels.residuals import fit_cell_effects, soften
+from ...table.codes import codes_from_levels, pool_rare_levels, read_levels
 from ..tails import thinness
-from .algebra import orthonormal, unit_scaled
+from .algebra import beyond, cell_sums, weighted_gram
 from .model import NO_EVIDENCE, Evidence, Meter, Model
 from .terms import Term, Terms
 
+MAX_CLASSES = 32  # Rarer ones are pooled.
 _RIDGE = 0.01  # on the mean squared logit; enough to stop a perfect fit from running away
 _SETTLED = 0.01  # in deviance
 
 
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(np.maximum(logits - logits.max(axis=0), -30))
-    return odds / odds.sum(axis=0)
+class Outcome:
+    """The class of each row, as a model sees it."""
+
+    def __init__(self, labels: np.ndarray) -> None:
+        sizes = np.bincount(labels)
+        self.labels, self.classes = labels, (np.cumsum(sizes > 0, dtype=np.int32) - 1)[labels]
+        self.unpooled: np.ndarray | None = None
+        if np.count_nonzero(sizes) > MAX_CLASSES:
+            self.classes = read_levels(pool_rare_levels(codes_from_levels(self.classes[None]), MAX_CLASSES), [0])[0]
+            self.unpooled = np.isin(labels, np.argsort(-sizes, kind="stable")[:MAX_CLASSES])
+        self.observed = self.classes == np.arange(self.classes.max() + 1)[:, None]
+
+
+class _Fit(NamedTuple):
+    coefficients: np.ndarray
+    probabilities: np.ndarray
+    loss: float
+
+
+@lru_cache(maxsize=16)
+def _ridge(n_outcomes: int, width: int) -> np.ndarray:
+    """The penalty's curvature. It is on centred logits, so that no class is special."""
+    return np.kron(_RIDGE * (np.eye(n_outcomes) - 1 / (n_outcomes + 1)), np.eye(width))
 
 
 class ClassModel(Model):
     def __init__(
-        self,
-        classes: np.ndarray,
-        terms: Terms,
-        meter: Meter,
-        included: tuple[Term, ...] = (),
-        start: Self | None = None,
+        self, outcome: Outcome, terms: Terms, meter: Meter, included: tuple[Term, ...] = (), start: Self | None = None
     ) -> None:
-        self._classes, self.n_outcomes = classes, int(classes.max())
-        self._observed = classes == np.arange(self.n_outcomes + 1)[:, None]
+        self._outcome, self._classes, self.n_outcomes = outcome, outcome.classes, len(outcome.observed) - 1
         super().__init__(terms, meter, included, start)
-        self._offset: np.ndarray = start._offset if start else np.log(self._observed.mean(axis=1, keepdims=True))
+        self._offset: np.ndarray = (
+            start._offset if start else np.log(outcome.observed.mean(axis=1, keepdims=True)).repeat(self.n_rows, 1)
+        )
         self._coefficients: np.ndarray = np.zeros((self.n_outcomes, len(self._design)))
         if start:
             self._coefficients[:, : start._coefficients.shape[1]] = start._coefficients
         self.loss = np.inf
         for _ in range(40):  # Backfitting: the design as a whole, then each fine term.
-            self._coefficients, self._probabilities, self.loss = self._maximise(
-                self._design, self._offset, self._coefficients
-            )
+            first = self._evaluate(self._design, self._offset, self._coefficients)
+            self._coefficients, self._probabilities, self.loss = self._maximise(self._design, self._offset, first)
             gained = 0.0
             for term in self._fine:
-                gain, shift, _ = self._fit_cells(terms.cells(term), self._probabilities)
-                self._offset, self._probabilities = self._offset + shift, _softmax(np.log(self._probabilities) + shift)
+                gain, shift, self._probabilities = self._shift_cells(terms.cells(term))
+                self._offset = self._offset + shift
                 gained += gain
             self.loss -= gained
             if gained < 20 * _SETTLED:
                 break
 
     def _with(self, included: tuple[Term, ...], start: Self | None) -> Self:
-        return type(self)(self._classes, self.terms, self.meter, included, start)
+        return type(self)(self._outcome, self.terms, self.meter, included, start)
 
     def empty_on(self, rows: np.ndarray) -> Self | None:
-        labels, classes = np.unique(self._classes[rows], return_inverse=True)
-        terms = Terms(self.terms.table, rows)
-        return type(self)(classes.astype(np.int32), terms, self.meter) if len(labels) > 1 else None
+        labels = self._outcome.labels[rows]
+        if (labels == labels[:1]).all():
+            return None
+        return type(self)(Outcome(labels), Terms(self.terms.table, rows), self.meter)
 
-    def _deviance(self, probabilities: np.ndarray) -> float:
-        return -2 * float(np.log(probabilities[self._classes, np.arange(self.n_rows)]).sum())
+    @property
+    def unpooled(self) -> np.ndarray | None:
+        return self._outcome.unpooled
+
+    def _evaluate(self, basis: np.ndarray, offset: np.ndarray, coefficients: np.ndarray) -> _Fit:
+        probabilities, flat = np.empty(offset.shape), coefficients.ravel()
+        deviance = soften(coefficients @ basis, offset, self._classes, probabilities)
+        return _Fit(coefficients, probabilities, deviance + flat @ _ridge(*coefficients.shape) @ flat)
 
     def _curvature(self, basis: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         k, width = self.n_outcomes, len(basis)
         self._charge((k * width) ** 2 + 100 * k)
         if k == 1:
-            return (basis * (probabilities[0] * probabilities[1])) @ basis.T
+            return weighted_gram(basis, probabilities[0] * probabilities[1])
         weighted = (probabilities[:k, None] * basis).reshape(k * width, -1)
         curvature = -(weighted @ weighted.T)
-        outcomes = np.arange(k)
-        curvature.reshape(k, width, k, width)[outcomes, :, outcomes] += (weighted @ basis.T).reshape(k, width, width)
+        diagonal_blocks = np.einsum("aiaj->aij", curvature.reshape(k, width, k, width))
+        diagonal_blocks += (weighted @ basis.T).reshape(k, width, width)
         return curvature
 
-    def _maximise(
-        self, basis: np.ndarray, offset: np.ndarray, start: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """Newton's method, with the last class as reference. Return coefficients, probabilities and the loss."""
-        k = self.n_outcomes
-        ridge = _RIDGE * (np.eye(k) - 1 / (k + 1))  # On centred logits, so that no class is special.
-        ridge_curvature = (ridge[:, None, :, None] * np.eye(len(basis))[:, None]).reshape(start.size, -1)
-
-        def evaluate(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-            logits = offset + np.zeros((k + 1, self.n_rows))
-            logits[:k] += coefficients @ basis
-            probabilities = _softmax(logits)
-            return (
-                coefficients,
-                probabilities,
-                self._deviance(probabilities) + np.vdot(coefficients, ridge @ coefficients),
-            )
-
-        best = evaluate(start)
+    def _maximise(self, basis: np.ndarray, offset: np.ndarray, best: _Fit) -> _Fit:
+        """Newton's method, with the last class as reference."""
+        k, ridge = self.n_outcomes, _ridge(self.n_outcomes, len(basis))
+        observed = self._outcome.observed[:k]
         for _ in range(30):
             coefficients, probabilities, loss = best
-            gradient = (self._observed[:k] - probabilities[:k]) @ basis.T - ridge @ coefficients
-            step = np.linalg.solve(self._curvature(basis, probabilities) + ridge_curvature, gradient.ravel())
-            if gradient.ravel() @ step < _SETTLED:
+            gradient = ((observed - probabilities[:k]) @ basis.T).ravel() - ridge @ coefficients.ravel()
+            step = np.linalg.solve(self._curvature(basis, probabilities) + ridge, gradient)
+            if gradient @ step < _SETTLED:
                 break
-            attempts = (evaluate(coefficients + step.reshape(k, -1) / 3**halving) for halving in range(10))
-            best = next((attempt for attempt in attempts if attempt[2] < loss), best)
-            if loss - best[2] < _SETTLED:
+            for halving in range(10):
+                attempt = self._evaluate(basis, offset, coefficients + step.reshape(k, -1) / 3**halving)
+                if attempt.loss < loss:
+                    best = attempt
+                    break
+            if loss - best.loss < _SETTLED:
                 break
         return best
 
     def _fit_cells(self, cells: np.ndarray, probabilities: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """G², each row's shift of its logits, and the counts expected before it."""
+        """G², each cell's shift of its logits, and the counts expected before it. The gaps are the last cell."""
         effects, expected = np.zeros((2, cells.max() + 2, self.n_outcomes + 1))
         self._charge(200 * self.n_outcomes)
-        return fit_cell_effects(cells, probabilities, self._classes, effects, expected), effects.T[:, cells], expected
+        return fit_cell_effects(cells, probabilities, self._classes, effects, expected), effects, expected
+
+    def _shift_cells(self, cells: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """G², each row's shift of its logits, and the probabilities after it."""
+        gain, effects, _ = self._fit_cells(cells, self._probabilities)
+        shift, probabilities = effects.T.take(cells, axis=1), np.empty(self._probabilities.shape)
+        soften(shift, np.log(self._probabilities), self._classes, probabilities)
+        return gain, shift, probabilities
 
     def _baseline(self, term: Term) -> np.ndarray:
         """The probabilities to test against. Rows with a gap get their own, so that gaps are no evidence for values."""
         if not self.terms.has_gaps(term):
             return self._probabilities
-        _, shift, _ = self._fit_cells((self.terms.cells(term) == MISSING).astype(np.int32), self._probabilities)
-        return _softmax(np.log(self._probabilities) + shift)
+        return self._shift_cells((self.terms.cells(term) == MISSING).astype(np.int32))[2]
 
     @cached_property
     def _weights(self) -> np.ndarray:
         return 1 - (self._probabilities**2).sum(axis=0) + 1e-9
 
     @cached_property
-    def _projector(self) -> np.ndarray:
-        """From a function to its coefficients in the design, by least squares with the rows' weights."""
-        weighted = self._design * self._weights
-        self._charge(2 * len(weighted) ** 2)
-        return np.linalg.solve(weighted @ self._design.T, weighted).T
+    def _inverse_gram(self) -> np.ndarray:
+        """Of the design, with the rows' weights."""
+        self._charge(2 * len(self._design) ** 2)
+        return np.linalg.inv(weighted_gram(self._design, self._weights))
+
+    @cached_property
+    def _share_used(self) -> float:
+        """Of the informative rows, by the design."""
+        informative_rows = self._weights.sum() ** 2 / (self._weights @ self._weights)
+        return len(self._design) / max(informative_rows - len(self._design), len(self._design))
 
     def _evidence(self, deviance: float, freedom: float, excess: float) -> Evidence:
         # Bartlett's factors, for thin cells and for the rows that the model has used up.
-        informative_rows = self._weights.sum() ** 2 / (self._weights**2).sum()
-        used = len(self._design) / max(informative_rows - len(self._design), len(self._design))
-        return Evidence(max(deviance, 0.0) / (thinness(freedom, excess) * (1 + used)), freedom)
+        return Evidence(max(deviance, 0.0) / (thinness(freedom, excess) * (1 + self._share_used)), freedom)
 
     def _test_smooth(self, term: Term) -> Evidence:
-        basis = unit_scaled(self.terms.basis(term))
-        basis = orthonormal(basis - (basis @ self._projector) @ self._design)
+        basis = self.terms.basis(term)
+        basis = beyond(self._design, basis, (basis * self._weights) @ self._design.T @ self._inverse_gram)
         if not len(basis):
             return NO_EVIDENCE
-        baseline, cells = self._baseline(term), self.terms.cells(term)
-        _, _, loss = self._maximise(basis, np.log(baseline), np.zeros((self.n_outcomes, len(basis))))
-        expected = np.column_stack([np.bincount(cells - MISSING, shares)[1:] for shares in baseline])
+        baseline = self._baseline(term)
+        offset = np.log(baseline)
+        before = _Fit(np.zeros((self.n_outcomes, len(basis))), baseline, -2 * np.vdot(self._outcome.observed, offset))
+        deviance = before.loss - self._maximise(basis, offset, before).loss
+        expected = cell_sums(self.terms.cells(term), baseline, self.terms.n_cells(term))
         excess = excess_deviance(expected) * min((len(basis) + 1) / len(expected), 1)
-        return self._evidence(self._deviance(baseline) - loss, len(basis) * self.n_outcomes, excess)
+        return self._evidence(deviance, len(basis) * self.n_outcomes, excess)
 
     def _test_cells(self, term: Term, freedom: float) -> Evidence:
         deviance, _, expected = self._fit_cells(self.terms.cells(term), self._baseline(term))
@@ -157,7 +180,7 @@ class ClassModel(Model):
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         shown = slice(1 if self.n_outcomes == 1 else None)
         probabilities = self._probabilities[shown]
-        return self._observed[shown] - probabilities, probabilities * (1 - probabilities)
+        return self._outcome.observed[shown] - probabilities, probabilities * (1 - probabilities)
 
     @property
     def classes_to_scan(self) -> np.ndarray:

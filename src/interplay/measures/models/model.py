@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +12,8 @@ from .algebra import beyond, freedom_beyond
 from .terms import Form, Term, Terms
 
 # A term with more parameters than this is fitted cell by cell, which converges slower but costs less per row.
-_MOST_DENSE, _MOST_DENSE_IF_TALL, _TALL_ROWS = 100, 12, 10_000
+_MOST_DENSE, _MOST_DENSE_IF_TALL = 100, 12
+_TALL_ROWS = 10_000
 
 
 class Evidence(NamedTuple):
@@ -50,13 +50,18 @@ class Model(ABC):
         self._fine: list[Term] = [term for term in included if self._is_fine(term)]
         new = [term for term in included[len(start.included) if start else 0 :] if term not in self._fine]
         if new:
-            self._design = np.vstack(
-                [self._design, beyond(self._design, np.vstack([terms.basis(term) for term in new]))]
-            )
+            added = beyond(self._design, np.concatenate([terms.basis(term) for term in new]))
+            self._design = np.concatenate([self._design, added])
         self._charge(len(self._design) ** 2)
+        self._tested: dict[tuple[Term, float | None], Evidence] = {}
+
+    @property
+    def is_tall(self) -> bool:
+        """Whether the rows are so many that a group's parameters are worth saving."""
+        return self.n_rows > _TALL_ROWS
 
     def _is_fine(self, term: Term) -> bool:
-        most = _MOST_DENSE_IF_TALL if self.n_rows > _TALL_ROWS and len(term.columns) > 1 else _MOST_DENSE
+        most = _MOST_DENSE_IF_TALL if self.is_tall and len(term.columns) > 1 else _MOST_DENSE
         return term.form is Form.CELLS and self.terms.width(term) * self.n_outcomes > most
 
     def _charge(self, steps_per_row: float) -> None:
@@ -68,6 +73,11 @@ class Model(ABC):
     @abstractmethod
     def empty_on(self, rows: np.ndarray) -> Self | None:
         """A model with no terms for a mask of the rows, or None if the target is constant there."""
+
+    @property
+    def unpooled(self) -> np.ndarray | None:
+        """If classes are pooled, a mask of the rows of as many classes as a model can hold apart."""
+        return None
 
     def plus(self, terms: Iterable[Term]) -> Self:
         new = [term for term in dict.fromkeys(terms) if term.columns and term not in self.included]
@@ -82,30 +92,26 @@ class Model(ABC):
         """Those that are fitted together, and so set the cost of a fit."""
         return len(self._design) * self.n_outcomes
 
-    @cached_property
-    def _design_by_row(self) -> np.ndarray:
-        return np.ascontiguousarray(self._design.T)
-
     def test(self, term: Term, freedom: float | None = None) -> Evidence:
         """What a term adds, on the rows where it is present. `freedom`, per outcome, may lower the count."""
+        if (term, freedom) not in self._tested:
+            self._tested[term, freedom] = self._test(term, freedom)
+        return self._tested[term, freedom]
+
+    def _test(self, term: Term, freedom: float | None) -> Evidence:
         self._charge(4 * len(self._design) * (self.terms.width(term) if term.form is not Form.CELLS else 4))
-        if not self.terms.present(term).any() or not self.terms.varies(term):
+        if not self.terms.n_cells(term) or not self.terms.varies(term):
             return NO_EVIDENCE
         if term.form in (Form.TREND, Form.CURVE):
             return self._test_smooth(term)
-        cells = self.terms.cells(term)
-        held = (
-            self.terms.cells(fine)
-            for fine in self._fine
-            if set(fine.columns) <= set(term.columns) and fine.size == term.size
-        )
-        spare = min([freedom_beyond(self._design_by_row, cells), *(cells.max() - other.max() for other in held)])
+        n_cells = self.terms.n_cells(term)
+        held = (fine for fine in self._fine if set(fine.columns) <= set(term.columns) and fine.size == term.size)
+        spare = freedom_beyond(self._design, self.terms.cells(term), n_cells)
+        spare = min([spare, *(n_cells - self.terms.n_cells(fine) for fine in held)])
         freedom = spare if freedom is None else min(freedom, spare)
-        return (
-            self._test_cells(term, max(freedom, 1.0))
-            if cells.max() > 0 and (freedom > 1e-6 or self.terms.has_gaps(term))
-            else NO_EVIDENCE
-        )
+        if n_cells > 1 and (freedom > 1e-6 or self.terms.has_gaps(term)):
+            return self._test_cells(term, max(freedom, 1.0))
+        return NO_EVIDENCE
 
     @abstractmethod
     def _test_smooth(self, term: Term) -> Evidence: ...

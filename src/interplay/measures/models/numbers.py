@@ -11,11 +11,12 @@ from typing import Self
 import numpy as np
 
 from ...table.binning import bin_values
-from .algebra import beyond, cell_sums
+from .algebra import beyond, cell_sums, weighted_gram
 from .model import NO_EVIDENCE, Evidence, Meter, Model
 from .terms import Term, Terms, normal_scores
 
 _EXACT = 1e-6  # Residuals below this share of the target's spread are rounding.
+_DAMPING = 1e-9  # It outweighs the rounding in a design, and shortens steps without moving their goal.
 _WILD = 1e8  # A value this many spreads out, such as a code for "unknown", would drown the others in rounding.
 
 
@@ -34,11 +35,14 @@ class NumberModel(Model):
     ) -> None:
         super().__init__(terms, meter, included, start)
         self._values = values
-        scaled = values / abs(values).max()
-        centred = scaled - np.median(scaled)
-        spread = _spread(centred)
-        self._exact = _EXACT * spread
-        self._errors: np.ndarray = start._errors if start else np.clip(centred, -_WILD * spread, _WILD * spread)
+        if start:
+            self._exact: float = start._exact
+            self._errors: np.ndarray = start._errors
+        else:
+            scaled = values / abs(values).max()
+            centred = scaled - np.median(scaled)
+            spread = _spread(centred)
+            self._exact, self._errors = _EXACT * spread, np.clip(centred, -_WILD * spread, _WILD * spread)
         if included:
             self._fit()
         self.loss = float(abs(self._errors).sum())
@@ -50,20 +54,28 @@ class NumberModel(Model):
         values = self._values[rows]
         return type(self)(values, Terms(self.terms.table, rows), self.meter) if np.any(values != values[:1]) else None
 
+    def _curvature(self, weights: np.ndarray) -> np.ndarray:
+        """The design is orthonormal, so only the few rows of reduced weight need be read."""
+        reduced = weights < 1
+        whole = (1 + _DAMPING) * self.n_rows * np.eye(len(self._design))
+        return whole - weighted_gram(self._design.compress(reduced, axis=1), 1 - weights[reduced])
+
     def _fit(self) -> None:
         """Rounds of Huber's reweighting, each on the design as a whole and then on each fine term."""
+        spread = max(_spread(self._errors), self._exact)
         for attempt in range(40):
             self._charge(len(self._design) ** 2 + 100 * len(self._fine))
-            before, limit = self._errors, 2 * max(_spread(self._errors), self._exact)
-            weights = np.maximum(limit / np.maximum(abs(before), limit), 1e-12)
-            if attempt < 4 or attempt % 8 == 0:  # By then the weights barely move, and this is the costly part.
-                curvature = (self._design * weights) @ self._design.T
+            before = self._errors
+            weights = np.maximum(2 * spread / np.maximum(abs(before), 2 * spread), 1e-12)
+            if attempt < 4 or attempt % 8 == 0:  # By then the weights barely move.
+                curvature = self._curvature(weights)
             errors = before - np.linalg.solve(curvature, self._design @ (weights * before)) @ self._design
             for term in self._fine:
                 cells = self.terms.cells(term)
-                errors = errors - np.append(cell_sums(cells, weights * errors) / cell_sums(cells, weights), 0)[cells]
-            self._errors = errors
-            if np.sum((before - errors) ** 2) < 0.2 * max(_spread(errors), self._exact) ** 2:
+                sums = cell_sums(cells, np.array([weights * errors, weights]), self.terms.n_cells(term))
+                errors -= np.append(sums[:, 0] / sums[:, 1], 0).take(cells)
+            self._errors, spread = errors, max(_spread(errors), self._exact)
+            if np.sum((before - errors) ** 2) < 0.2 * spread**2:
                 return
 
     @cached_property
@@ -80,7 +92,7 @@ class NumberModel(Model):
 
     def _variance(self, term: Term, scores: np.ndarray) -> float:
         """The scores have a variance of at most 1, but the rows where a term is present may hold their extremes."""
-        return max(scores @ scores / self.terms.present(term).sum(), 1.0)
+        return max(scores @ scores / np.count_nonzero(self.terms.present(term)), 1.0)
 
     def _evidence(self, explained: float, freedom: float) -> Evidence:
         """The Gaussian likelihood ratio, with Bartlett's factor."""
@@ -97,16 +109,17 @@ class NumberModel(Model):
         sums = basis @ scores
         explained = sums @ sums / (self.n_rows * self._variance(term, scores))
         if len(term.columns) > 1:
-            covariance = (basis * scores**2) @ basis.T + 1e-6 * np.eye(len(basis))
+            covariance = weighted_gram(basis, scores**2) + 1e-6 * np.eye(len(basis))
             explained = min(explained, sums @ np.linalg.solve(covariance, sums))
         return self._evidence(explained, len(basis))
 
     def _test_cells(self, term: Term, freedom: float) -> Evidence:
-        cells, scores = self.terms.cells(term), self._baseline(term)
-        squared_sums = cell_sums(cells, scores) ** 2
-        explained = np.sum(squared_sums / cell_sums(cells)) / self._variance(term, scores)
+        scores = self._baseline(term)
+        powers = np.array([np.ones(self.n_rows), scores, scores**2])
+        sizes, sums, squares = cell_sums(self.terms.cells(term), powers, self.terms.n_cells(term)).T
+        explained = sums @ (sums / sizes) / self._variance(term, scores)
         if len(term.columns) > 1:
-            explained = min(explained, np.sum(squared_sums / (cell_sums(cells, scores**2) + 1e-6)))
+            explained = min(explained, sums @ (sums / (squares + 1e-6)))
         return self._evidence(explained, freedom)
 
     @cached_property

@@ -1,17 +1,24 @@
 """Quick, rough looks at a model's residuals, to decide what is worth testing."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
 from ...execution import map_tiles, run_tiles, spans
 from ...kernels import residuals as scores
 from ...kernels.codes import MISSING, Codes
 from ..scan import Nominees, best_of
 from ..tails import chi2_log_p
+from ..tree import leading
+from .algebra import cell_sums
 from .model import Model
 
 LEVELS, TREND, GAPS, UNDAMPED = range(4)
+BY_VALUES, BY_GAPS, BY_THIN_CELLS = slice(GAPS), slice(GAPS, UNDAMPED), slice(UNDAMPED, None)
+_STATISTICS = [scores.CELLS, scores.TREND, scores.GAPS, scores.UNDAMPED]
+_FREEDOMS = [scores.CELLS_FREEDOM, scores.TREND_FREEDOM, scores.TREND_FREEDOM, scores.CELLS_FREEDOM]
 _STEPS_PER_TILE = 1 << 22
 _PRODUCT_BLOCK = 512
 
@@ -29,21 +36,27 @@ class Hints(NamedTuple):
     def log_p(self) -> np.ndarray:
         """For each column's values, by the better of its levels and its trend."""
         n_forms = 1 + (self.freedom[LEVELS] > self.freedom[TREND])
-        return np.minimum(chi2_log_p(self.statistics[:GAPS], self.freedom[:GAPS]).min(axis=0) + np.log(n_forms), 0)
+        return np.minimum(
+            chi2_log_p(self.statistics[BY_VALUES], self.freedom[BY_VALUES]).min(axis=0) + np.log(n_forms), 0
+        )
 
-    @property
-    def surprise(self) -> np.ndarray:
-        """How far each statistic lies above its mean, on a scale where noise has a variance of about 1."""
-        return np.sqrt(2 * self.statistics) - np.sqrt(2 * self.freedom - 1)
+    def best(self, kinds: slice, count: int, log_level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The places of the columns whose statistics of some kinds lie farthest above their means, and which of them
+        pass a level."""
+        statistics, freedom = self.statistics[kinds], self.freedom[kinds]
+        if statistics.max(initial=0) < chdtri(1, math.exp(log_level)):
+            return np.empty(0, np.intp), np.empty(0, bool)
+        best = leading((np.sqrt(2 * statistics) - np.sqrt(2 * freedom - 1)).max(axis=0).round(9), count)
+        return best, chi2_log_p(statistics[:, best], freedom[:, best]).min(axis=0) < log_level
 
 
 def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.ndarray | None = None) -> Hints:
     """What each column seems to add to the model, within each of some cells of rows."""
     residuals, variances = model.residuals
     cells = np.zeros(model.n_rows, np.int32) if cells is None else cells
-    values = np.stack([residuals.T, variances.T], axis=2).reshape(model.n_rows, -1) * (cells != MISSING)[:, None]
-    cells, skews = np.maximum(cells, 0), np.sum(residuals**3, axis=1) / np.sum(variances, axis=1)
-    totals = np.column_stack([np.bincount(cells, column) for column in values.T])
+    moments = np.stack([residuals, variances], axis=1).reshape(-1, model.n_rows)
+    totals, values = cell_sums(cells, moments, max(cells.max(), 0) + 1), (moments * (cells != MISSING)).T.copy()
+    cells, skews = np.maximum(cells, 0), (residuals * residuals * residuals).sum(axis=1) / variances.sum(axis=1)
     out, most_levels = np.zeros((len(columns), scores.N_SCORES)), int(codes.levels[columns].max(initial=1))
     entries = np.where(codes.slot[columns] >= 0, model.n_rows, codes.stop[columns] - codes.start[columns])
     steps = values.shape[1] * float(np.sum(2 * entries + 10 * len(totals) * codes.levels[columns]))
@@ -56,14 +69,10 @@ def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.nd
         "Screening columns",
     )
     out[model.terms.table.is_text[columns], scores.TREND] = 0
-    statistics = out[:, [scores.CELLS, scores.TREND, scores.GAPS, scores.UNDAMPED]].T * (
-        model.n_outcomes / len(residuals)
-    )
-    freedoms = [scores.CELLS_FREEDOM, scores.TREND_FREEDOM, scores.TREND_FREEDOM, scores.CELLS_FREEDOM]
-    freedom = np.maximum(out[:, freedoms].T, 1)
     # A score statistic cannot pass the number of rows. The likelihood ratio that it stands for can.
-    explained = np.minimum(statistics / (model.n_rows * model.n_outcomes), 0.999)
-    return Hints(-max(model.n_rows - 2.5, 0) * model.n_outcomes * np.log1p(-explained), freedom * model.n_outcomes)
+    statistics = np.log1p(np.maximum(out.T[_STATISTICS] / -(model.n_rows * len(residuals)), -0.999))
+    statistics *= -max(model.n_rows - 2.5, 0) * model.n_outcomes
+    return Hints(statistics, np.maximum(out.T[_FREEDOMS], 1) * model.n_outcomes)
 
 
 def product_steps(model: Model, n_columns: int) -> float:
@@ -92,10 +101,12 @@ def screen_products(model: Model, columns: np.ndarray, top: int) -> Nominees:
 
     def standardise(span: tuple[int, int]) -> None:
         values = table.cells.numbers(columns[slice(*span)])
-        ends = np.sort(np.nan_to_num(values, nan=0.0), axis=1)[:, [model.n_rows // 200, -1 - model.n_rows // 200]]
+        ends = np.sort(np.where(values == values, values, 0), axis=1)[
+            :, [model.n_rows // 200, -1 - model.n_rows // 200]
+        ]
         values = np.clip(values, ends[:, :1], ends[:, 1:]) / np.maximum(abs(ends).max(axis=1, keepdims=True), 1e-300)
         present = values == values
-        values = np.where(present, values - np.nanmean(values, axis=1, keepdims=True), 0)
+        values = np.where(present, values - values.mean(axis=1, keepdims=True, where=present), 0)
         standard[slice(*span)] = _unit_variance(np.clip(_unit_variance(values), -3, 3))
 
     run_tiles(standardise, table.cells.tiles(len(columns)), "Scaling columns")

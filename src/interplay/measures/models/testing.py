@@ -7,23 +7,19 @@ from itertools import combinations
 import numpy as np
 
 from ...table import Table, Target
-from ...table.codes import codes_from_levels, pool_rare_levels, read_levels
-from .classes import ClassModel
+from .classes import ClassModel, Outcome
 from .model import NO_EVIDENCE, Evidence, Meter, Model
 from .numbers import NumberModel
 from .terms import Form, Term, Terms
 
-MAX_CLASSES = 32  # Rarer ones are pooled.
-VERY_TALL = 30_000  # rows, past which a fit with many parameters takes seconds
-_MOST_SMOOTH, _MOST_SMOOTH_IF_VERY_TALL = 128, 33  # parameters of one smooth term
+_MOST_SMOOTH, _MOST_SMOOTH_IF_TALL = 128, 33  # parameters of one smooth term
 _REFINING_LOG_P = math.log(0.002)
 
 
 def empty_model(table: Table, target: Target) -> Model:
     if target.is_numeric:
         return NumberModel(target.values, Terms(table), Meter())
-    classes = read_levels(pool_rare_levels(codes_from_levels(target.values[None]), MAX_CLASSES), [0])[0]
-    return ClassModel(classes, Terms(table), Meter())
+    return ClassModel(Outcome(target.values), Terms(table), Meter())
 
 
 def resolutions(n_rows: int, order: int) -> list[int]:
@@ -35,20 +31,20 @@ def resolutions(n_rows: int, order: int) -> list[int]:
 
 
 def cell_term(model: Model, columns: tuple[int, ...], bins: int) -> Term:
-    return Term(columns, Form.CELLS, bins if model.terms.table.is_numeric[list(columns)].any() else 0)
+    return Term(columns, Form.CELLS, bins if model.terms.any_numeric(columns) else 0)
 
 
 def _affordable(model: Model, terms: Iterable[Term]) -> list[Term]:
     most = min(_MOST_SMOOTH, max(model.n_rows / 4, 2 * model.n_outcomes))
-    if model.n_rows > VERY_TALL:
-        most = min(most, _MOST_SMOOTH_IF_VERY_TALL * model.n_outcomes)
+    if model.is_tall:
+        most = min(most, _MOST_SMOOTH_IF_TALL * model.n_outcomes)
     return [term for term in terms if term.form is Form.CELLS or model.terms.width(term) * model.n_outcomes <= most]
 
 
 def forms_to_test(model: Model, columns: tuple[int, ...]) -> list[Term]:
     """They depend on the columns alone, so that correcting for their number is enough."""
     table, terms = model.terms.table, model.terms
-    is_numeric = table.is_numeric[list(columns)].any()
+    is_numeric = terms.any_numeric(columns)
     forms = list(dict.fromkeys(cell_term(model, columns, bins) for bins in resolutions(model.n_rows, len(columns))))
     if is_numeric or any(terms.is_ordered(column) and table.codes.levels[column] > 2 for column in columns):
         forms.append(Term(columns, Form.TREND))
@@ -65,7 +61,7 @@ def least_log_p(model: Model, terms: list[Term]) -> float:
 def refined(model: Model, columns: tuple[int, ...]) -> Model:
     """Add whichever other forms of a column or group still help, so that its copies have nothing left to add."""
     forms = forms_to_test(model, columns)[::-1]
-    if model.terms.table.is_numeric[list(columns)].any():
+    if model.terms.any_numeric(columns):
         knots = (2, 9, 17, 33) if len(columns) == 1 else (2, 5)
         forms += _affordable(model, (Term(columns, Form.CURVE, size) for size in knots if 20 * size < model.n_rows))
     for term in forms:
@@ -120,9 +116,11 @@ def interaction_evidence(model: Model, term: Term) -> Evidence:
     others = [other for other in model.included if not members <= set(other.columns)]
     lower = [term.without(column) for column in term.columns]
     lower += [effect for column in term.columns for effect in main_effects(model, column)]
-    if model.terms.has_gaps(term):
-        # Where a cause is missing its neighbours stand in for it, and undoing that would look like an interaction.
-        complete = model.empty_on(model.terms.present(term))
+    if model.terms.has_gaps(term) or model.unpooled is not None:
+        # Where a cause is missing its neighbours stand in for it, and undoing that would look like an interaction. And
+        # effects that add for each class do not add for a pool of classes.
+        present = model.terms.present(term)
+        complete = model.empty_on(present if model.unpooled is None else present & model.unpooled)
         if complete is None or not complete.terms.varies(term):
             return NO_EVIDENCE
         null = complete.plus(filter(complete.terms.varies, [*others, *lower]))

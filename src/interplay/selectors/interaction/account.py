@@ -6,7 +6,6 @@ import pandas as pd
 from ...measures.groups import GroupTables, bins_for_groups, interaction_frame
 from ...measures.models.terms import Form
 from ...measures.models.testing import interaction_evidence
-from ...measures.tree import Tree
 from ..selection import COPY, Selection
 from .choose import Choice, Confirmed
 from .copies import Copies
@@ -72,7 +71,9 @@ def explain(
     """Keep the chosen and the `uncovered` columns, and give every column its verdict."""
     columns = choice.search.columns
     selection = Selection.of(choice.search.table, columns, importances[columns], NO_EVIDENCE)
-    selection.representatives = copies.representatives(np.union1d(choice.chosen, uncovered))
+    selection.representatives = copies.representatives(
+        np.union1d(np.append(choice.chosen, choice.covariates), uncovered)
+    )
     selection.scores["p_adjusted"] = _adjusted_p_values(choice, log_p)
     if choice.confirmed:
         selection.verdicts[selection.scores["p_adjusted"] <= choice.alpha.alpha] = EXPLAINED
@@ -85,13 +86,15 @@ def explain(
 
 def order_by_groups(selection: Selection, count: int | None) -> list[int]:
     """The kept columns, with groups side by side and, if possible, whole groups in the first `count`."""
-    ends = np.array([(group[0], member) for group in selection.groups for member in group], np.intp).reshape(-1, 2)
-    piece = Tree(ends[:, 0], ends[:, 1], np.ones(len(ends))).components(len(selection.kept), np.ones(len(ends), bool))
-    alone = [(column,) for column in np.flatnonzero(selection.kept).tolist() if column not in ends]
+    piece = {column: {column} for column in np.flatnonzero(selection.kept).tolist()}  # what groups link each to
+    for group in selection.groups:
+        linked = set.union(*(piece[member] for member in group))
+        piece.update(dict.fromkeys(linked, linked))
+    alone = [(column,) for column, linked in piece.items() if len(linked) == 1]
     pieces: dict[int, dict[int, None]] = {}
     for unit in sorted(selection.groups + alone, key=lambda unit: -selection.importances[list(unit)].mean().round(9)):
         members = sorted(unit, key=lambda column: -selection.importances[column].round(9))
-        pieces.setdefault(piece[unit[0]], {}).update(dict.fromkeys(members))
+        pieces.setdefault(min(piece[unit[0]]), {}).update(dict.fromkeys(members))
     blocks = [list(members) for members in pieces.values()]
 
     reachable = [1]  # Bit s of reachable[i] says whether some of the last i blocks hold s columns in all.

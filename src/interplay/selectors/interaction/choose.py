@@ -2,18 +2,16 @@
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ...measures.models.model import Model
-from ...measures.models.screens import GAPS, LEVELS, TREND, UNDAMPED, Hints, screen_columns
+from ...measures.models.screens import BY_GAPS, BY_THIN_CELLS, BY_VALUES, Hints, screen_columns
 from ...measures.models.terms import Form, Term
-from ...measures.models.testing import VERY_TALL, cell_term, forms_to_test, interaction_evidence, refined, resolutions
-from ...measures.tails import chi2_log_p
-from ...measures.tree import falling
+from ...measures.models.testing import cell_term, forms_to_test, interaction_evidence, refined, resolutions
 from .alpha import Alpha
 from .search import Found, Search
 
@@ -53,20 +51,36 @@ class Choice:
         self._extended: set[tuple[int, ...]] = set()
         self._steps_allowed = 0.0
         self.once_chosen = np.empty(0, np.intp)  # dropped since or not
+        self._exhausted: tuple[Term, ...] | None = None  # the terms of a model to which no single column could be added
+        self._common = self._common_columns()
+
+    def _common_columns(self) -> np.ndarray:
+        """All but the sparse columns with too few entries ever to be significant. Those still count in `alpha`.
+
+        No model can tell that a row had a chance of less than one in all rows, so each is worth at most that much.
+        """
+        table, columns = self.search.table, self.search.columns
+        if not table.cells.source.is_sparse:
+            return columns
+        needed = self.alpha.for_order(1) - self.alpha.log
+        return columns[np.diff(table.cells.matrix.indptr)[columns] * math.log(table.n_rows) >= needed]
 
     @property
     def chosen(self) -> np.ndarray:
-        members = [column for entry in self.confirmed for column in entry.term.columns]
-        return np.setdiff1d(np.array(members, np.intp), self.covariates)
+        members = {column for entry in self.confirmed for column in entry.term.columns}
+        return np.array(sorted(members.difference(self.covariates.tolist())), np.intp)
 
     def open_stage(self) -> None:
-        size = max(self.model.n_rows / _USUAL_ROWS, 1) * max(len(self.search.columns) / 10_000, 1)
+        size = max(self.model.n_rows / _USUAL_ROWS, 1) * max(len(self._common) / 10_000, 1)
         self._steps_allowed = self.model.meter.steps + _STEPS_PER_STAGE * size * min(max(self.search.effort, 0.3), 100)
 
-    def _may_go_on(self) -> bool:
+    def _has_room(self) -> bool:
         """Whether both the rows and this stage's budget allow the model to grow."""
         is_small = self.model.n_parameters - self.base.n_parameters < min(_MOST_PARAMETERS, self.model.n_rows / 2)
-        may = is_small and self.model.meter.steps < self._steps_allowed
+        return is_small and self.model.meter.steps < self._steps_allowed
+
+    def _may_go_on(self) -> bool:
+        may = self._has_room()
         self.search.was_cut_short |= not may
         return may
 
@@ -80,21 +94,21 @@ class Choice:
         log_p, best = min((self.model.test(term).log_p, index) for index, term in enumerate(forms))
         entry = Confirmed(forms[best], log_p, candidate.log_factor + math.log(n_tests))
         needed = self.alpha.log - entry.log_factor
-        reach = len(columns) + 0.5 if self.model.n_rows <= VERY_TALL else 1.5
-        if is_group and needed < log_p < needed / reach:
+        if is_group and needed < log_p < needed / (len(columns) + 0.5):
             # A pure interaction stands out more once the freedom of its empty lower orders is taken away.
             entry = entry._replace(log_p=min(log_p, interaction_evidence(self.model, entry.term).log_p))
         return entry
 
     def _needs_every_member(self, term: Term) -> bool:
-        known, needed = np.union1d(self.chosen, self.covariates), self.alpha.log - self.alpha.for_member()
+        if len(term.columns) == 1:
+            return True
+        known, needed = {*self.chosen, *self.covariates}, self.alpha.log - self.alpha.for_member()
 
         def adds(column: int) -> bool:
             level = self.alpha.log + math.log(_OLD_MEMBER_SHARE) if column in known else needed
             return self.model.plus([term.without(column)]).test(term).log_p <= level
 
-        is_single = len(term.columns) == 1
-        return is_single or all(map(adds, term.columns)) or interaction_evidence(self.model, term).log_p <= needed
+        return all(map(adds, term.columns)) or interaction_evidence(self.model, term).log_p <= needed
 
     def add_best_first(self, candidates: Iterable[Candidate]) -> int:
         """Greedy and lazy: a candidate is tested again only when it leads. Return how many entered."""
@@ -127,28 +141,37 @@ class Choice:
         return len(self.confirmed) - n_before
 
     def _promising(
-        self, hints: Hints, kinds: list[int], log_factor: float, count: int, excluded: Iterable[int]
+        self, hints: Hints, kinds: slice, log_factor: float, count: int, excluded: Collection[int]
     ) -> list[int]:
         """The columns with the best hints of some kinds, if they are within reach of significance."""
-        places = np.flatnonzero(~np.isin(self.search.columns, list(excluded)))
-        best = places[falling(hints.surprise[kinds].max(axis=0)[places].round(9))[:count]]
-        log_p = chi2_log_p(hints.statistics[np.ix_(kinds, best)], hints.freedom[np.ix_(kinds, best)]).min(axis=0)
-        return self.search.columns[best[log_p < (self.alpha.log - log_factor) / 3]].tolist()
+        places, are_near = hints.best(kinds, count + len(excluded), (self.alpha.log - log_factor) / 3)
+        best = zip(self._common[places].tolist(), are_near.tolist(), strict=True)
+        others = [(column, is_near) for column, is_near in best if column not in excluded]
+        return [column for column, is_near in others[:count] if is_near]
 
-    def screen_alone(self, model: Model) -> Hints:
-        return screen_columns(model, self.search.binned(resolutions(model.n_rows, 1)[0]), self.search.columns)
+    def _screen(self, columns: np.ndarray) -> Hints:
+        return screen_columns(self.model, self.search.binned(resolutions(self.model.n_rows, 1)[0]), columns)
 
-    def add_columns(self, hints: Hints | None = None) -> None:
+    def start(self) -> Hints:
+        """Add single columns. Return what each column seemed to add before that."""
+        alone = self._screen(self.search.columns)
+        places = np.searchsorted(self.search.columns, self._common)
+        self.open_stage()
+        self._add_columns(Hints(alone.statistics[:, places], alone.freedom[:, places]))
+        return alone
+
+    def _add_columns(self, hints: Hints | None = None) -> None:
         log_factor = self.alpha.for_order(1)
-        while self._may_go_on():
-            hints, candidates = hints or self.screen_alone(self.model), []
+        while self._may_go_on() and self.model.included != self._exhausted:
+            hints, candidates = hints or self._screen(self._common), []
             alone = [entry.term for entry in self.confirmed if len(entry.term.columns) == 1]
-            for kinds, count in (([LEVELS, TREND], _COLUMNS_PER_ROUND), ([UNDAMPED], 2), ([GAPS], 4)):
-                for_gaps = kinds == [GAPS]
-                entered = (term.columns[0] for term in alone if (term.form is Form.GAPS) == for_gaps)
+            for kinds, count in ((BY_VALUES, _COLUMNS_PER_ROUND), (BY_THIN_CELLS, 2), (BY_GAPS, 4)):
+                for_gaps = kinds is BY_GAPS
+                entered = {term.columns[0] for term in alone if (term.form is Form.GAPS) == for_gaps}
                 best = self._promising(hints, kinds, log_factor, count, entered)
                 candidates += [Candidate((column,), log_factor, for_gaps) for column in best]
             if not self.add_best_first(candidates):
+                self._exhausted = self.model.included if self._has_room() else None
                 return
             hints = None
 
@@ -171,8 +194,8 @@ class Choice:
         cells = self.model.terms.cells(cell_term(self.model, anchor.columns, bins))
         if cells.max() >= self.model.n_rows / 4:
             return []
-        hints = screen_columns(self.model, self.search.codes(bins, order), self.search.columns, cells)
-        best = self._promising(hints, [LEVELS, TREND], 1.5 * log_factor, _EXTENSIONS_PER_ANCHOR, anchor.columns)
+        hints = screen_columns(self.model, self.search.codes(bins, order), self._common, cells)
+        best = self._promising(hints, BY_VALUES, 1.5 * log_factor, _EXTENSIONS_PER_ANCHOR, anchor.columns)
         return [Candidate(tuple(sorted((*anchor.columns, column))), log_factor) for column in best]
 
     def extend(self) -> None:
@@ -189,4 +212,4 @@ class Choice:
             for group in new:
                 candidates += self._extensions(Term(group, Form.CELLS), log_factor) if self._may_go_on() else []
             self.add_best_first(candidates)
-            self.add_columns()
+            self._add_columns()

@@ -3,15 +3,14 @@
 import math
 
 import numpy as np
-from scipy.special import logsumexp
 
-from ...measures.models.screens import Hints
+from ...measures.models.screens import GAPS, LEVELS, TREND, Hints
 from .choose import Confirmed
 from .search import Found
 
 _EFFECT_SIZES = np.array([3.0, 12.0, 100.0])  # Zellner's g: the prior variance of an effect, in sampling variances
 _PRIOR_OF_ORDER = {1: 1.0, 2: 1.0, 3: 0.3, 4: 0.1, 5: 0.1}  # for all its groups together
-_PRIOR_OF_FORM = np.array([[0.5], [0.45], [0.05], [0.0]])  # in the order of `Hints`
+_PRIOR_OF_FORM = {LEVELS: 0.5, TREND: 0.45, GAPS: 0.05}
 _PRIOR_OF_SPREAD = 0.1
 
 
@@ -30,7 +29,9 @@ class Credit:
         self._n_columns, self._n_searched = n_columns, max(len(columns), 1)
         self._spread = np.zeros(n_columns)
         self._alone = np.full(n_columns, -np.inf)
-        self._alone[columns] = logsumexp(_log_bayes_factor(*alone), axis=0, b=_PRIOR_OF_FORM) + self._log_prior(1)
+        for form, prior in _PRIOR_OF_FORM.items():
+            log_odds = _log_bayes_factor(alone.statistics[form], alone.freedom[form]) + math.log(prior)
+            self._alone[columns] = np.logaddexp(self._alone[columns], log_odds + self._log_prior(1))
         self._groups: dict[tuple[int, ...], float] = {}
 
     def _log_prior(self, order: int) -> float:

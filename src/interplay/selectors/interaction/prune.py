@@ -33,18 +33,20 @@ def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> None:
         is_needless = least_log_p(null, own) > choice.alpha.log + math.log(_ADDS_SOMETHING)
     if is_needless:
         entries = (entry._replace(term=_swapped(entry.term, column, twin)) for entry in choice.confirmed)
-        choice.confirmed = [entry for entry in entries if not np.isin(entry.term.columns, choice.covariates).all()]
+        choice.confirmed = [entry for entry in entries if set(entry.term.columns).difference(choice.covariates)]
         choice.model = reduced
 
 
 def drop_needless(choice: Choice, copies: Copies, credit: np.ndarray) -> None:
-    """The weakest go first, and of equals the last. A lone survivor has already passed a harder test."""
+    """The weakest go first, and of equals the last. A lone survivor has already passed a harder test, and gives way
+    only to a covariate that it copies."""
     chosen, is_numeric = choice.chosen, choice.search.table.is_numeric
     for column in chosen[np.lexsort((-chosen, credit[chosen].round(6)))].tolist():
-        if len(choice.confirmed) < 2:
-            return
-        likeness = copies.likeness(column)
-        twins = [
-            other for other in choice.chosen.tolist() if other in likeness and is_numeric[other] == is_numeric[column]
-        ]
-        _drop_if_needless(choice, column, max(twins, key=likeness.__getitem__, default=None))
+        is_lone = len(choice.confirmed) < 2
+        likeness, others = (
+            copies.likeness(column),
+            [*choice.covariates.tolist(), *([] if is_lone else choice.chosen.tolist())],
+        )
+        twins = [other for other in others if other in likeness and is_numeric[other] == is_numeric[column]]
+        if twins or not is_lone:
+            _drop_if_needless(choice, column, max(twins, key=likeness.__getitem__, default=None))

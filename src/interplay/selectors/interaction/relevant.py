@@ -16,7 +16,8 @@ _LEAST_RESEMBLANCE, _CLEAR_MARGIN = 0.1, 0.015
 
 def _discoveries(log_p: np.ndarray, rate: float, n_tests: int) -> np.ndarray:
     """The places that Benjamini and Hochberg's rule passes, clearest first, if the tests not given have failed."""
-    order = np.argsort(log_p.round(9), kind="stable")
+    possible = np.flatnonzero(log_p <= np.log(rate))
+    order = possible[np.argsort(log_p[possible].round(9), kind="stable")]
     passes = log_p[order] <= np.log(rate * np.arange(1, len(order) + 1) / max(n_tests, 1))
     return order[: np.flatnonzero(passes).max(initial=-1) + 1]
 

@@ -2,11 +2,10 @@
 
 import math
 import warnings
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ...execution import serial_blas
 from ...measures.groups import MAX_ORDER
@@ -15,6 +14,7 @@ from ...measures.models.testing import adjusted_for, empty_model
 from ...measures.scan import refuse_endless
 from ...table import Table, Target
 from ..base import Selector, seeded
+from ..parameters import check_number
 from ..selection import KEPT_FOR_COUNT, Selection
 from ..stages import fit_stage
 from . import account
@@ -32,12 +32,10 @@ class NothingSelectedWarning(UserWarning):
 
 
 def _grow(choice: Choice, copies: Copies, alone: Hints) -> np.ndarray:
-    """Confirm single columns, then groups of each order in turn. Return every column's importance."""
+    """After the single columns, confirm groups of each order in turn. Return every column's importance."""
     search, alpha = choice.search, choice.alpha
     credit = Credit(search.table.n_columns, search.columns, alone)
     search.record(1, len(search.columns), "")
-    choice.open_stage()
-    choice.add_columns(alone)
     for order in range(2, alpha.max_order + 1):
         known = np.flatnonzero(copies.representatives(choice.chosen) >= 0)
         found = search.scan(order, choice.model, known, credit.totals, alpha.log - alpha.for_order(order))
@@ -118,17 +116,18 @@ class InteractionSelector(Selector):
         self._set_parameters(locals())
 
     def _check_parameters(self) -> None:
-        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")
-        check_scalar(self.max_order, "max_order", Integral, min_val=1, max_val=MAX_ORDER)
-        check_scalar(self.min_features_to_select, "min_features_to_select", Integral, min_val=0)
+        check_number(self.alpha, "alpha", min_val=0, max_val=1, include_boundaries="neither")
+        check_number(self.max_order, "max_order", Integral, min_val=1, max_val=MAX_ORDER)
+        check_number(self.min_features_to_select, "min_features_to_select", Integral, min_val=0)
         for name, allowed in (("effort", tuple(EFFORTS)), ("keep", ("minimal", "relevant"))):
             if getattr(self, name) not in allowed:
                 raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
 
     def _prepare(self, table: Table, target: Target, covariates: np.ndarray) -> Choice:
         # A box that is ticked or left blank has one value, and says all that it says by its gaps.
-        ticked = np.flatnonzero(table.is_constant & (table.codes.gaps % table.n_rows > 0))
-        columns, rng = np.setdiff1d(np.union1d(table.usable, ticked), covariates), seeded(self.random_state)
+        is_candidate = table.is_constant & (table.codes.gaps % table.n_rows > 0)
+        is_candidate[table.usable], is_candidate[covariates] = True, False
+        columns, rng = np.flatnonzero(is_candidate), seeded(self.random_state)
         shortlist = None if self.screen is None else np.flatnonzero(fit_stage(self.screen, table, target, rng).kept)
         if self.effort == "exhaustive":
             n_scanned = len(columns if shortlist is None else shortlist)
@@ -144,7 +143,7 @@ class InteractionSelector(Selector):
         if count is not None and count < max(len(covariates), min(self.min_features_to_select, table.n_columns)):
             raise ValueError("n_features_to_select must leave room for the covariates and min_features_to_select.")
         choice = self._prepare(table, target, covariates)
-        copies, alone = Copies(choice.search), choice.screen_alone(choice.base)
+        copies, alone = Copies(choice.search), choice.start()
         importances = _grow(choice, copies, alone)
         drop_needless(choice, copies, importances)
         log_p = np.zeros(table.n_columns)
