@@ -119,7 +119,7 @@ def test_small_tiles_give_the_same_result(monkeypatch):
         "measures.relevance._PAIRS_PER_TILE": 1,
         "measures.groups._CELLS_PER_TILE": 1,
         "measures.scan._GROUPS_PER_TILE": 1500,
-        "measures.scan._BATCH_ROWS": 1,
+        "measures.scan._BATCH": 1,
     }.items():
         monkeypatch.setattr(f"interplay.{name}", size)
     for found, wanted in zip(results(), expected, strict=True):

@@ -182,3 +182,12 @@ def test_the_tail_stays_exact_where_p_underflows(freedom):
 def test_bad_arguments_are_named(bad):
     with pytest.raises(ValueError, match=f"{next(iter(bad))} must"):
         find_interactions(*planted(20, [2, 2], 2), **bad)
+
+
+@pytest.mark.parametrize(("n_columns", "order"), [(700, 2), (60, 3)])
+@pytest.mark.parametrize("floor", [-np.inf, 2.9, 50.0])
+def test_the_sampled_floor_never_changes_the_result(monkeypatch, n_columns, order, floor):
+    X, y = random_levels(150, [2, 3] * (n_columns // 2)), np.arange(150) % 2
+    expected = find_interactions(X, y, order, top=20)
+    monkeypatch.setattr("interplay.measures.scan.Scan.likely_floor", lambda _: floor)
+    pd.testing.assert_frame_equal(find_interactions(X, y, order, top=20), expected)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .anchors import CELLS, Workspace
+from .anchors import SPARE, Workspace
 from .heap import replace_least
 from .jit import helper, inline
 from .planes import Planes
-from .vectors import LANES, XLOG2X_ERROR, at_least, floats, lane, larger, load, root, smaller, splat, xlog2x
+from .vectors import LANES, XLOG2X_ERROR, at_least, floats, lane, larger, load, root, smaller, splat, store, xlog2x
 
 _TO_G2 = 2 * math.log(2)
 
@@ -39,21 +39,28 @@ def _present(work: Workspace, subset: int, at: int, n_planes: int, has_gaps: int
 
 @inline
 def _misfit(observed: Any, rows: Any, share: Any, k: int) -> Any:
-    """At least this count's part of G² / 2, and equal to it to second order. Of two classes, both counts' parts."""
-    expected, tiny = rows * share, splat(np.float32(1e-12))
-    difference, scale = observed - expected, expected + smaller(observed, expected)
+    """At least this count's part of G² / 2, and equal to it to second order. Of two classes, both counts' parts.
+
+    A part is (observed - expected)² over the sum of the expected count and the smaller of the two.
+    """
+    zero, two, tiny = splat(np.float32(0)), splat(np.float32(2)), splat(np.float32(1e-12))
+    difference = observed - rows * share
+    shortfall = smaller(difference, zero)
+    scale = rows * (two * share) + shortfall
     if k != 2:
         return difference * difference / larger(scale, tiny)
-    others = (rows - expected) + (rows - larger(observed, expected))
-    return difference * difference * (scale + others) / larger(scale * others, tiny)
+    others = rows * (two - two * share) + (shortfall - difference)
+    return difference * difference * (scale + others) / (scale * others + tiny)
 
 
 @inline
-def _rough_bound(work: Workspace, end: int, at: int, k: int, n_planes: int, has_gaps: int) -> tuple[Any, Any]:
+def _rough_bound(
+    work: Workspace, cells: tuple[int, int], at: int, k: int, n_planes: int, has_gaps: int
+) -> tuple[Any, Any]:
     """A bound on the G² of B and Y given A that needs no logarithm, and the number of occupied cells."""
     zero, one = splat(np.int32(0)), splat(np.int32(1))
     total, occupied = splat(np.float32(0)), zero
-    for cell in range(CELLS, end):
+    for cell in range(cells[0], cells[1]):
         rows = zero
         for label in range(k):
             rows += _present(work, cell * k + label, at, n_planes, has_gaps)
@@ -77,14 +84,16 @@ def _rough_bound(work: Workspace, end: int, at: int, k: int, n_planes: int, has_
 
 
 @inline
-def _unrolled_rough_bound(work: Workspace, end: int, at: int, n_planes: int, has_gaps: int) -> tuple[Any, Any]:
+def _unrolled_rough_bound(
+    work: Workspace, cells: tuple[int, int], at: int, n_planes: int, has_gaps: int
+) -> tuple[Any, Any]:
     """The commonest shapes get their own copy of the loops."""
     k = work.n_classes
     if k == 2 and n_planes == 2:
-        return _rough_bound(work, end, at, 2, 2, 1) if has_gaps else _rough_bound(work, end, at, 2, 2, 0)
+        return _rough_bound(work, cells, at, 2, 2, 1) if has_gaps else _rough_bound(work, cells, at, 2, 2, 0)
     if k == 2 and n_planes == 1 and not has_gaps:
-        return _rough_bound(work, end, at, 2, 1, 0)
-    return _rough_bound(work, end, at, k, n_planes, has_gaps)
+        return _rough_bound(work, cells, at, 2, 1, 0)
+    return _rough_bound(work, cells, at, k, n_planes, has_gaps)
 
 
 @helper
@@ -115,15 +124,32 @@ def _cell_terms(work: Workspace, cell: int, at: int, n_planes: int, has_gaps: in
 
 
 @helper
-def _exact_terms(work: Workspace, total: int, end: int, at: int, n_planes: int, has_gaps: int) -> tuple:
+def _add_up_cells(work: Workspace, cells: tuple[int, int], at: int, n_lines: int) -> None:
+    """Into the spare cell, for one panel."""
+    k = work.n_classes
+    for label in range(k):
+        size = 0
+        for cell in range(cells[0], cells[1]):
+            size += work.sizes[cell * k + label]
+        work.sizes[SPARE * k + label] = size
+        for place in range(at, at + n_lines * LANES, LANES):
+            total = splat(np.int32(0))
+            for cell in range(cells[0], cells[1]):
+                total += load(work.counts, (cell * k + label) * work.width + place)
+            store(work.counts, (SPARE * k + label) * work.width + place, total)
+
+
+@helper
+def _exact_terms(work: Workspace, cells: tuple[int, int], at: int, n_planes: int, has_gaps: int) -> tuple:
     """The synergy as a G², its degrees of freedom per logit, a bound on the log-linear G², and the rows."""
     aby = ab = ay = a = splat(np.float32(0))
     freedom = one = splat(np.int32(1))
-    for cell in range(CELLS, end):
+    for cell in range(cells[0], cells[1]):
         by_both, by_level, by_class, occupied, rows = _cell_terms(work, cell, at, n_planes, has_gaps)
         aby, ab, ay, a = aby + by_both, ab + by_level, ay + by_class, a + xlog2x(rows)
         freedom += occupied - smaller(rows, one)
-    by, b, y, occupied, rows = _cell_terms(work, total, at, n_planes, has_gaps)
+    _add_up_cells(work, cells, at, n_planes + has_gaps)
+    by, b, y, occupied, rows = _cell_terms(work, SPARE, at, n_planes, has_gaps)
     given_a, given_b, given_y = (aby - ab) - (ay - a), (aby - ab) - (by - b), (aby - ay) - (by - y)
     synergy = given_a - ((by - b) - (y - xlog2x(rows)))
     # Each of these conditional independences is a special case of "no interaction", so it fits no better.
@@ -139,36 +165,35 @@ def _surprise(statistic: Any, freedom: Any) -> Any:
 
 
 @helper
-def screen_shelf(
+def screen_panels(
     planes: Planes,
-    shelf: int,
+    panels: tuple[int, int],
     lane_levels: np.ndarray,
     anchor: tuple[int, int, int, int],
-    places: tuple[int, int],
+    cells: tuple[int, int],
     work: Workspace,
     found: Survivors,
     n_found: int,
 ) -> int:
     """Score the counted tables and append the survivors. Return their new number."""
-    index, first_lane, n_cells, anchor_freedom = anchor
-    total, end = places
+    index, n_lanes, n_cells, anchor_freedom = anchor
     one, logits = splat(np.float32(1)), splat(np.float32(work.n_classes - 1))
-    for panel in range(max(planes.shelf_panels[shelf], first_lane // LANES), planes.shelf_panels[shelf + 1]):
+    for panel in range(panels[0], panels[1]):
         at, n_planes, has_gaps = planes.panel_at[panel], planes.panel_levels[panel] - 1, planes.panel_gaps[panel]
-        rough, occupied = _unrolled_rough_bound(work, end, at, n_planes, has_gaps)
+        rough, occupied = _unrolled_rough_bound(work, cells, at, n_planes, has_gaps)
         levels = load(lane_levels, panel * LANES)
         empty = levels * splat(np.float32(n_cells)) - occupied
         freedom = larger((levels - one) * splat(np.float32(anchor_freedom)) - empty, one) * logits
         significant, to_beat = freedom + splat(np.float32(found.critical - 1)), splat(found.best[0])
-        fewest = larger(occupied - levels - splat(np.float32(end - CELLS - 1)), one) * logits
+        fewest = larger(occupied - levels - splat(np.float32(cells[1] - cells[0] - 1)), one) * logits
         if not (found.by_synergy or at_least(rough, significant) | at_least(_surprise(rough, fewest), to_beat)):
             continue
 
-        synergy, synergy_freedom, bound, rows = _exact_terms(work, total, end, at, n_planes, has_gaps)
+        synergy, synergy_freedom, bound, rows = _exact_terms(work, cells, at, n_planes, has_gaps)
         score = synergy / rows if found.by_synergy else _surprise(synergy, synergy_freedom * logits)
         passing = at_least(bound, significant) | at_least(score, to_beat)
-        for offset in range(max(first_lane - panel * LANES, 0), LANES):
-            if passing >> offset & 1 and planes.columns[panel * LANES + offset] >= 0:
+        for offset in range(min(n_lanes - panel * LANES, LANES)):
+            if passing >> offset & 1:
                 found.anchors[n_found], found.lanes[n_found] = index, panel * LANES + offset
                 found.scores[n_found], found.bounds[n_found] = lane(score, offset), lane(bound, offset)
                 found.freedom[n_found] = lane(freedom, offset)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -56,6 +55,8 @@ class GroupTables:
 
     def best(self, count: int, by_synergy: bool = False) -> "GroupTables":
         """The first `count` distinct groups by rising p or falling synergy. Ties go to the lowest columns."""
+        if not len(self.groups):
+            return self
         distinct = self.take(np.unique(self.groups, axis=0, return_index=True)[1])
         key = -distinct.synergy if by_synergy else distinct.log_p
         return distinct.take(np.argsort(key.round(10), kind="stable")[:count])
@@ -79,7 +80,7 @@ class GroupTables:
         """G² for the highest-order term of the log-linear model."""
         return self.statistics[:, loglinear.DEVIANCE] / thinness(self.freedom, self.statistics[:, loglinear.EXCESS])
 
-    @cached_property
+    @property
     def log_p(self) -> np.ndarray:
         return chi2_log_p(self.statistic, self.freedom)
 

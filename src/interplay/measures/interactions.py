@@ -7,35 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..execution import map_tiles, serial_blas, using_threads
+from ..execution import serial_blas, using_threads
 from ..table import Table, Target, read_data
 from .groups import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
+from .leaders import best_groups
 from .models.testing import adjusted_for, cell_term, empty_model, interaction_evidence
-from .scan import Nominees, Scan, refuse_endless
+from .scan import Scan, refuse_endless
 
 _SIGNIFICANCE = 0.05
 _SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
-
-
-def _search(scan: Scan, top: int) -> GroupTables:
-    """Test every group that may be significant, and the screen's best."""
-
-    def count(nominees: Nominees) -> GroupTables:
-        return GroupTables.count(scan.codes, nominees.groups, scan.classes)
-
-    def search_tile(tile: tuple[int, int, int, int]) -> tuple[Nominees, GroupTables]:
-        found = scan.screen(tile)
-        tables = count(found.take(found.may_be_significant))
-        return found.take(found.best(scan.top)), tables.best(top, scan.by_synergy)
-
-    nominees = Nominees.none(scan.order)
-    tested = count(nominees)
-    for found, tables in map_tiles(search_tile, scan.tiles(), scan.label):
-        nominees = nominees.merge(found, scan.top)
-        if len(tables.groups):
-            tested = tested.join(tables).best(top, scan.by_synergy)
-    return tested.join(count(nominees.take(nominees.best(scan.top)))).best(top, scan.by_synergy)
 
 
 @serial_blas()
@@ -114,7 +95,7 @@ def find_interactions(
         codes, level = codes_for_groups(table.binned(bins), order), _SIGNIFICANCE / max(n_groups, 1)
         kept = max(min(top + _SPARE_NOMINEES, n_groups), 1)
         scan = Scan(codes, target.classes, order, columns, kept, required, significance=level, by_synergy=by_synergy)
-        tables = _search(scan, top if by_synergy else top + _SPARE_TESTS)
+        tables = best_groups(scan, top if by_synergy else top + _SPARE_TESTS)
         log_p = _log_p_unbinned(table, target, adjusting, tables, bins)
     rows = np.arange(len(log_p)) if by_synergy else np.argsort(log_p.round(10), kind="stable")[:top]
     features = [tuple(table.names[group].tolist()) for group in tables.groups[rows]]

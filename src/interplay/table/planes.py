@@ -11,9 +11,14 @@ from ..kernels.vectors import BITS, DOUBLES, LANES, aligned_zeros
 _ROWS_PER_TILE = 1 << 14  # times shelves
 
 
+def panel_width(codes: Codes, columns: np.ndarray) -> np.ndarray:
+    """A key that rises with the room that each column needs. Each lane of a panel costs as much as the widest."""
+    return 2 * codes.levels[columns] + (codes.gaps[columns] > 0)
+
+
 def panel_order(codes: Codes, columns: np.ndarray) -> np.ndarray:
-    """Put like columns side by side, since each lane of a panel costs as much as the widest."""
-    return columns[np.argsort(-(2 * codes.levels[columns] + (codes.gaps[columns] > 0)), kind="stable")]
+    """Put like columns side by side."""
+    return columns[np.argsort(-panel_width(codes, columns), kind="stable")]
 
 
 def pack_planes(codes: Codes, columns: np.ndarray) -> Planes:

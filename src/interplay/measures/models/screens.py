@@ -9,7 +9,7 @@ from scipy.special import chdtri
 from ...execution import map_tiles, run_tiles, spans
 from ...kernels import residuals as scores
 from ...kernels.codes import MISSING, Codes
-from ..scan import Nominees, best_of
+from ..nominees import Nominees, best_of
 from ..tails import chi2_log_p
 from ..tree import leading
 from .algebra import cell_sums

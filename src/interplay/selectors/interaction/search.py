@@ -12,7 +12,8 @@ import pandas as pd
 from scipy.special import chdtri
 
 from ...kernels.codes import Codes
-from ...measures.groups import GroupTables, codes_for_groups
+from ...measures.groups import codes_for_groups
+from ...measures.leaders import best_groups
 from ...measures.margins.engine import Margins, eliminate, sample_rows
 from ...measures.margins.rules import Near
 from ...measures.models.model import Model
@@ -148,7 +149,7 @@ class Search:
             if order > 2 and len(known_here := np.intersect1d(known, pool)) >= order:
                 scans.append(Scan(codes, classes, order, known_here, top))  # Apart, or they would crowd out the rest.
             for scan in scans:
-                tables = GroupTables.count(codes, scan.best().groups, classes)
+                tables = best_groups(scan, top)
                 found.append(Found(tables.groups, tables.statistic, tables.freedom, is_complete))
         return found + self._scan_products(model, pool) if order == 2 else found
 

@@ -1,0 +1,36 @@
+"""The best groups that a screen has met."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Nominees(NamedTuple):
+    groups: np.ndarray  # (groups, order), each in rising order
+    scores: np.ndarray  # the screen's: larger is better
+    may_be_significant: np.ndarray
+
+    def take(self, which: np.ndarray) -> "Nominees":
+        return Nominees(*(field[which] for field in self))
+
+    def best(self, count: int) -> np.ndarray:
+        """Positions of the best, by falling score. Ties go to the lowest columns."""
+        floor = np.partition(self.scores, -count)[-count] if count < len(self.scores) else -np.inf
+        above = np.flatnonzero(self.scores >= floor)
+        return above[np.lexsort((*self.groups[above].T[::-1], -self.scores[above]))[:count]]
+
+    def merge(self, other: "Nominees", count: int) -> "Nominees":
+        both = Nominees(*map(np.concatenate, zip(self, other, strict=True)))
+        return both.take(both.best(count)) if len(both.scores) > 4 * count else both
+
+    @staticmethod
+    def none(order: int) -> "Nominees":
+        return Nominees(np.empty((0, order), np.intp), np.empty(0, np.float32), np.empty(0, bool))
+
+
+def best_of(parts: Iterator[Nominees], order: int, count: int) -> Nominees:
+    nominees = Nominees.none(order)
+    for part in parts:
+        nominees = nominees.merge(part, count)
+    return nominees.take(nominees.best(count))
