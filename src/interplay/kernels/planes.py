@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .bits import LINE_BYTES, sum_lines
-from .codes import MISSING, Codes, read_column
+from .codes import MISSING_BYTE, Codes
 from .jit import helper, kernel
 from .transpose import transpose_bytes
 from .vectors import BITS, LANES
@@ -28,33 +28,50 @@ class Planes(NamedTuple):
 
 
 @kernel
-def pack_shelves(codes: Codes, planes: Planes, strip_bytes: np.ndarray, first: int, last: int) -> None:
-    """Fill the bits of some shelves. `strip_bytes` is `planes.bits` seen as (strips, rows, 64) bytes."""
-    n_rows = codes.dense.shape[1]
-    levels = np.empty(n_rows, np.int32)
-    for shelf in range(first, last):
+def pack_shelves(
+    codes: Codes, planes: Planes, strip_bytes: np.ndarray, shelves: tuple[int, int], rows: tuple[int, int]
+) -> None:
+    """Fill the bits of a range of shelves and of rows. `strip_bytes` is `planes.bits` as (strips, rows, 64) bytes."""
+    top, bottom = rows
+    scratch = np.empty(bottom - top, np.uint8)
+    for shelf in range(shelves[0], shelves[1]):
         first_strip = planes.shelf_strips[shelf]
-        by_byte = np.zeros((planes.shelf_strips[shelf + 1] - first_strip, LINE_BYTES, n_rows), np.uint8)
+        by_byte = np.zeros((planes.shelf_strips[shelf + 1] - first_strip, LINE_BYTES, bottom - top), np.uint8)
         for panel in range(planes.shelf_panels[shelf], planes.shelf_panels[shelf + 1]):
-            n_levels = planes.panel_levels[panel]
-            for lane in range(LANES):
-                column = planes.columns[panel * LANES + lane]
-                if column < 0:
-                    continue
-                read_column(codes, column, levels)
-                for plane in range(n_levels - 1 + planes.panel_gaps[panel]):
-                    position = planes.panel_at[panel] + plane * LANES + lane
-                    level = plane + 1 if plane + 1 < n_levels else MISSING
-                    target = by_byte[position // BITS, position % LINE_BYTES]
-                    _mark_level(levels, np.int32(level), np.uint8(1 << position % BITS // LINE_BYTES), target)
+            _mark_panel(codes, planes, panel, top, scratch, by_byte)
         for strip in range(len(by_byte)):
-            transpose_bytes(by_byte[strip], 0, n_rows, strip_bytes[first_strip + strip])
+            transpose_bytes(by_byte[strip], 0, bottom - top, strip_bytes[first_strip + strip, top:bottom])
 
 
 @helper
-def _mark_level(levels: np.ndarray, level: np.int32, bit: np.uint8, target: np.ndarray) -> None:
-    for row in range(len(levels)):
-        target[row] |= bit if levels[row] == level else np.uint8(0)
+def _mark_panel(codes: Codes, planes: Planes, panel: int, top: int, scratch: np.ndarray, by_byte: np.ndarray) -> None:
+    n_levels = planes.panel_levels[panel]
+    for lane in range(LANES):
+        column = planes.columns[panel * LANES + lane]
+        if column < 0:
+            break
+        if codes.slot[column] >= 0:
+            levels = codes.dense[codes.slot[column], top : top + len(scratch)]
+        else:
+            levels = scratch
+            _spread_entries(codes, column, top, levels)
+        for plane in range(n_levels - 1 + planes.panel_gaps[panel]):
+            position = planes.panel_at[panel] + plane * LANES + lane
+            level = np.uint8(plane + 1 if plane + 1 < n_levels else MISSING_BYTE)
+            bit, target = np.uint8(1 << position % BITS // LINE_BYTES), by_byte[position // BITS, position % LINE_BYTES]
+            for row in range(len(levels)):
+                target[row] |= bit if levels[row] == level else np.uint8(0)
+
+
+@helper
+def _spread_entries(codes: Codes, column: int, top: int, out: np.ndarray) -> None:
+    """Write a list's levels as bytes, for the rows from `top` on."""
+    for row in range(len(out)):
+        out[row] = codes.base[column]
+    for entry in range(codes.start[column], codes.stop[column]):
+        row = codes.entry_rows[entry] - top
+        if 0 <= row < len(out):
+            out[row] = codes.entry_levels[entry]  # MISSING wraps around to MISSING_BYTE.
 
 
 @helper

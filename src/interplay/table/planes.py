@@ -1,5 +1,7 @@
 """Lay columns out as bit planes."""
 
+from itertools import product
+
 import numpy as np
 
 from ..execution import run_tiles, spans
@@ -8,7 +10,7 @@ from ..kernels.codes import Codes
 from ..kernels.planes import Planes, pack_shelves
 from ..kernels.vectors import BITS, DOUBLES, LANES, aligned_zeros
 
-_ROWS_PER_TILE = 1 << 14  # times shelves
+_ROWS_PER_TILE = 1 << 15  # times shelves
 
 
 def panel_width(codes: Codes, columns: np.ndarray) -> np.ndarray:
@@ -47,6 +49,6 @@ def pack_planes(codes: Codes, columns: np.ndarray) -> Planes:
         np.array(widths, np.intp),
     )
     strip_bytes = planes.bits.view(np.uint8).reshape(strips[-1], n_rows, LINE_BYTES)
-    tiles = spans(len(widths), _ROWS_PER_TILE // n_rows)
-    run_tiles(lambda span: pack_shelves(codes, planes, strip_bytes, *span), tiles, "Packing columns")
+    tiles = list(product(spans(len(widths), _ROWS_PER_TILE // n_rows), spans(n_rows, _ROWS_PER_TILE)))
+    run_tiles(lambda tile: pack_shelves(codes, planes, strip_bytes, *tile), tiles, "Packing columns")
     return planes

@@ -19,7 +19,7 @@ from ...measures.margins.rules import Near
 from ...measures.models.model import Model
 from ...measures.models.screens import product_steps, screen_products
 from ...measures.models.testing import resolutions
-from ...measures.scan import Scan, scan_steps
+from ...measures.scan import Scan, commonest_levels, scan_steps
 from ...measures.tails import chi2_log_p
 from ...measures.tree import falling
 from ...table import Table, Target, take_rows
@@ -57,6 +57,7 @@ class Search:
     def __post_init__(self) -> None:
         self.binned = cache(self.table.binned)
         self.was_cut_short = False  # The model ran out of rows or budget before all nominees were tested.
+        self._margin_ranks: np.ndarray | None = None
         self._log: list[tuple[int, str, int, int, str]] = []
 
     def codes(self, bins: int, order: int) -> Codes:
@@ -76,15 +77,14 @@ class Search:
         levels = np.where(self.table.is_numeric[columns], bins, np.clip(self.table.codes.levels[columns], 2, 32))
         return scan_steps(n_columns, order, self.table.n_rows, float(levels.mean()), n_classes)
 
-    @cached_property
-    def _margin_ranks(self) -> np.ndarray:
+    def _rank_by_margin(self, columns: np.ndarray) -> np.ndarray:
         """By MultiSURF with TuRF on as many rows as one order's screened budget pays for. Ties if that is too few."""
-        table = self.table.take(self.columns)
+        table, ranks = self.table.take(columns), np.full(self.table.n_columns, len(columns))
         filled = table.cells.matrix.nnz / (table.n_rows * table.n_columns) if table.cells.source.is_sparse else 0
         per_pair = 20 + (50 * filled**2 * table.n_columns if filled else np.where(table.is_numeric, 0.8, 0.03).sum())
         n_sampled = int(math.sqrt(2 * _SCREENED_SHARE * _GROUP_STEPS * self.effort / per_pair))
         if n_sampled < min(_FEWEST_SAMPLED, table.n_rows):
-            return np.full(table.n_columns, table.n_columns)
+            return ranks
         rows = sample_rows(self.target, n_sampled, self.rng)
         table, target = (
             (take_rows(table, rows), self.target.take(rows)) if n_sampled < table.n_rows else (table, self.target)
@@ -96,21 +96,41 @@ class Search:
             max(table.n_columns // 30, 30),
             0.5,
         )
-        return np.argsort(result.best_first())
+        ranks[columns] = np.argsort(result.best_first())
+        return ranks
 
-    def _pool(self, order: int, n_classes: int, credit: Callable[[], np.ndarray]) -> tuple[np.ndarray, str]:
+    @cached_property
+    def _n_rarer_rows(self) -> np.ndarray:
+        return commonest_levels(self.binned(2), self.columns)[1]
+
+    def _common_enough(self, classes: np.ndarray, log_threshold: float) -> np.ndarray:
+        """The columns whose rarer levels would be significant if all their rows were of the rarest class.
+
+        The others can stand out only beside a column that matters alone, and are tried there.
+        """
+        sizes = np.bincount(classes)
+        most_per_row = 2 * (1 + math.log(len(classes) / sizes[sizes > 0].min()))
+        return self.columns[self._n_rarer_rows * most_per_row >= chdtri(1, math.exp(log_threshold))]
+
+    def _pool(
+        self, order: int, classes: np.ndarray, credit: Callable[[], np.ndarray], log_threshold: float
+    ) -> tuple[np.ndarray, str]:
         """The columns to scan, and how they were chosen."""
         if self.shortlist is not None:
             return np.intersect1d(self.shortlist, self.columns), "among the columns that the screen kept"
+        columns, n_classes = self.columns, int(classes.max()) + 1
+        if self._steps(columns, len(columns), order, 2, n_classes) > self.effort * _GROUP_STEPS:
+            columns = self._common_enough(classes, log_threshold)
         budget = self.effort * (_PAIR_STEPS if order == 2 else _GROUP_STEPS)
-        if self._steps(self.columns, len(self.columns), order, 2, n_classes) <= budget:
-            return self.columns, ""
+        if len(columns) < order or self._steps(columns, len(columns), order, 2, n_classes) <= budget:
+            n_rare = len(self.columns) - len(columns)
+            return columns, f"leaves out {n_rare:,} columns too rare to be significant" if n_rare else ""
         budget *= _SCREENED_SHARE
-        count = bisect(
-            range(1, len(self.columns)), budget, key=lambda n: self._steps(self.columns, n, order, 2, n_classes)
-        )
-        ranks = np.minimum(2 * self._margin_ranks, 2 * np.argsort(falling(credit()[self.columns])) + 1)
-        pool = np.sort(self.columns[np.argsort(ranks, kind="stable")[: max(count, order)]])
+        count = bisect(range(1, len(columns)), budget, key=lambda n: self._steps(columns, n, order, 2, n_classes))
+        if self._margin_ranks is None:
+            self._margin_ranks = self._rank_by_margin(columns)
+        ranks = np.minimum(2 * self._margin_ranks[columns], 2 * np.argsort(falling(credit()[columns])) + 1)
+        pool = np.sort(columns[np.argsort(ranks, kind="stable")[: max(count, order)]])
         return pool, f"among the {len(pool):,} most promising columns; raise effort for more"
 
     def _why_not(self, model: Model, order: int, log_threshold: float) -> str:
@@ -134,7 +154,7 @@ class Search:
             return []
         classes = model.classes_to_scan
         n_classes = int(classes.max()) + 1
-        pool, note = self._pool(order, n_classes, credit)
+        pool, note = self._pool(order, classes, credit, log_threshold)
         self.record(order, len(pool), note)
         if len(pool) < order or n_classes < 2:
             return []
