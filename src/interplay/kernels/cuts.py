@@ -1,16 +1,22 @@
 """Choose where to cut numeric columns.
 
 Columns lie end to end in `values`, each sorted with its gaps last. An entry stands for `weights` rows, so that all the
-zeros of a sparse column are one entry. Each kernel fills a row of `cuts` per column, in rising order, and `n_cuts`.
+zeros of a sparse column are one entry, or for one row if there are no weights. Each kernel fills a row of `cuts` per
+column, in rising order, and `n_cuts`.
 """
 
 import math
 
 import numpy as np
 
-from .jit import helper, kernel
+from .jit import helper, inline, kernel
 
 _TIE = 1e-9
+
+
+@inline
+def _weight(weights: np.ndarray, entry: int) -> int:
+    return weights[entry] if len(weights) else 1
 
 
 @helper
@@ -36,12 +42,12 @@ def equal_frequency_cuts(
         stop = _end_of_present(values, start, starts[column + 1])
         left = 0
         for entry in range(start, stop):
-            left += weights[entry]
+            left += _weight(weights, entry)
         count = in_bin = 0
         while start < stop and count < cuts.shape[1]:
             end, run = start, 0
             while end < stop and values[end] == values[start]:
-                run += weights[end]
+                run += _weight(weights, end)
                 end += 1
             overshoots = (2 * in_bin + run) * (cuts.shape[1] + 1 - count) > 2 * left
             if in_bin and (overshoots or end == stop):
@@ -73,11 +79,11 @@ def _mdl_split(
     for label in range(len(low)):
         low[label] = high[label] = 0
     for entry in range(len(values)):
-        high[classes[entry]] += weights[entry]
+        high[classes[entry]] += _weight(weights, entry)
     entropy, k, rows = _entropy(high, xlogx)
     terms, least, best, below, candidates = xlogx[rows] - entropy * rows, np.inf, 0, 0, 0
     for entry in range(len(values) - 1):
-        label, weight = classes[entry], weights[entry]
+        label, weight = classes[entry], _weight(weights, entry)
         terms += xlogx[low[label] + weight] - xlogx[low[label]] + xlogx[high[label] - weight] - xlogx[high[label]]
         low[label] += weight
         high[label] -= weight
@@ -90,8 +96,8 @@ def _mdl_split(
     if best == 0 or entropy - least < _TIE:
         return 0
     for entry in range(best, len(values) - 1):
-        low[classes[entry]] -= weights[entry]
-        high[classes[entry]] += weights[entry]
+        low[classes[entry]] -= _weight(weights, entry)
+        high[classes[entry]] += _weight(weights, entry)
     low_entropy, low_k, _ = _entropy(low, xlogx)
     high_entropy, high_k, _ = _entropy(high, xlogx)
     partitions = k * math.log2(3) + math.log2(1 - 2 * 3.0**-k)  # log2(3^k - 2) without overflow

@@ -57,6 +57,37 @@ def encode_few_valued(block: np.ndarray, limit: int, out: np.ndarray, levels: np
             _apply_cuts(values, distinct[: max(count - 1, 0)], out[column])
 
 
+@helper
+def _holds(values: np.ndarray, wanted: np.uint8) -> bool:
+    for start in range(0, len(values), _HEAD):
+        found, part = False, values[start : start + _HEAD]
+        for row in range(len(part)):
+            found |= part[row] == wanted
+        if found:
+            return True
+    return False
+
+
+@kernel
+def count_ready_levels(dense: np.ndarray, limit: int, levels: np.ndarray, gaps: np.ndarray) -> None:
+    """Find the rows of bytes that are codes already, as genotypes are: each of 0, 1, ... and no other value but gaps.
+
+    The others, and those with over `limit` levels, get -1 levels.
+    """
+    for column in range(len(dense)):
+        values, count, highest = dense[column], np.uint8(0), np.uint8(0)
+        for row in range(len(values)):
+            count = max(count, np.uint8(values[row] + np.uint8(1)))  # A gap wraps round to 0.
+            highest = max(highest, values[row])
+        is_ready = count <= limit
+        for level in range(np.intp(count) - 1):
+            is_ready = is_ready and _holds(values, np.uint8(level))
+        n_gaps = np.int32(0)
+        for row in range(len(values) if highest == MISSING_BYTE else 0):
+            n_gaps = np.int32(n_gaps + (values[row] == MISSING_BYTE))
+        levels[column], gaps[column] = np.intp(count) if is_ready else -1, n_gaps
+
+
 @kernel
 def encode_by_cuts(
     values: np.ndarray, starts: np.ndarray, cuts: np.ndarray, n_cuts: np.ndarray, out: np.ndarray

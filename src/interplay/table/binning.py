@@ -6,12 +6,15 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from ..kernels.codes import MISSING, MISSING_BYTE, Codes
+from ..execution import map_tiles, spans
+from ..kernels.codes import MISSING_BYTE, Codes
 from ..kernels.cuts import equal_frequency_cuts, mdl_cuts
 from ..kernels.encoding import encode_by_cuts
-from .codes import listed_codes
+from .codes import listed_codes, widen
 
 MAX_BINS = MISSING_BYTE
+_NO_WEIGHTS = np.empty(0, np.int32)
+_CUTS_PER_TILE = 1 << 21
 
 # A count of equal-frequency bins, or the class of each row for MDL bins.
 Rule = int | np.ndarray
@@ -44,9 +47,11 @@ def _choose_cuts(
 
 def dense_cuts(numbers: np.ndarray, rule: Rule) -> tuple[np.ndarray, np.ndarray]:
     """The cuts of each row of `numbers`, (columns, rows), and how many each has."""
-    starts, weights = np.arange(len(numbers) + 1) * numbers.shape[1], np.ones(numbers.size, np.int32)
-    classes = rule[np.argsort(numbers, axis=1)].ravel() if isinstance(rule, np.ndarray) else weights
-    return _choose_cuts(np.sort(numbers, axis=1).ravel(), weights, classes, starts, rule)
+    starts, classes = np.arange(len(numbers) + 1) * numbers.shape[1], _NO_WEIGHTS
+    if isinstance(rule, np.ndarray):
+        # One NaN would turn off NumPy's vector code for the order. No column holds infinity.
+        classes = rule.take(np.argsort(np.fmin(numbers, np.inf), axis=1)).ravel()
+    return _choose_cuts(np.sort(numbers, axis=1).ravel(), _NO_WEIGHTS, classes, starts, rule)
 
 
 def bin_dense(numbers: np.ndarray, rule: Rule, out: np.ndarray) -> np.ndarray:
@@ -56,27 +61,35 @@ def bin_dense(numbers: np.ndarray, rule: Rule, out: np.ndarray) -> np.ndarray:
     return n_cuts + 1
 
 
-def _widen(bins: np.ndarray) -> np.ndarray:
-    return np.where(bins == MISSING_BYTE, np.int32(MISSING), bins)
-
-
 def bin_values(values: np.ndarray, n_bins: int) -> np.ndarray:
     """The equal-frequency bin of each value in one column."""
     out = np.empty(len(values), np.uint8)
     bin_dense(np.array(values, float, ndmin=2), n_bins, out)
-    return _widen(out)
+    return widen(out)
 
 
 def bin_sparse(matrix: sparse.csc_array, rule: Rule) -> Codes:
     """Bin a matrix whose columns are each sorted by value, at a cost in proportion to its entries."""
-    n_rows, n_columns = matrix.shape
-    row_classes = rule if isinstance(rule, np.ndarray) else np.zeros(n_rows, np.int32)
-    k, starts = int(row_classes.max()) + 1, matrix.indptr.astype(np.intp)
+    row_classes = rule if isinstance(rule, np.ndarray) else np.zeros(matrix.shape[0], np.int32)
+    class_sizes = np.bincount(row_classes)
+    tiles = spans(matrix.shape[1], _CUTS_PER_TILE // max(MAX_BINS, len(class_sizes)))
+    parts = map_tiles(
+        lambda span: _bin_entries(matrix[:, slice(*span)], rule, row_classes, class_sizes), tiles, "Binning"
+    )
+    bins, base, levels = map(np.concatenate, zip(*parts, strict=True))
+    return listed_codes(matrix.shape[0], matrix.indptr, matrix.indices, widen(bins), base, levels)
+
+
+def _bin_entries(
+    matrix: sparse.csc_array, rule: Rule, row_classes: np.ndarray, class_sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The bin of each entry, and for each column that of zero and how many it has."""
+    n_columns, k, starts = matrix.shape[1], len(class_sizes), matrix.indptr.astype(np.intp)
     column_of, classes = np.repeat(np.arange(n_columns), np.diff(starts)), row_classes[matrix.indices]
 
     # A column's zeros go in after its negative values, as one entry per class.
     listed = np.bincount(column_of * k + classes, minlength=n_columns * k).reshape(n_columns, k)
-    zeros = np.bincount(row_classes) - listed
+    zeros = class_sizes - listed
     zero_column, zero_class = np.nonzero(zeros)
     at = (starts[:-1] + np.bincount(column_of[matrix.data < 0], minlength=n_columns))[zero_column]
     cuts, n_cuts = _choose_cuts(
@@ -89,4 +102,4 @@ def bin_sparse(matrix: sparse.csc_array, rule: Rule) -> Codes:
     bins, base = np.empty(matrix.nnz, np.uint8), np.empty(n_columns, np.uint8)
     encode_by_cuts(matrix.data, starts, cuts, n_cuts, bins)
     encode_by_cuts(np.zeros(n_columns), np.arange(n_columns + 1), cuts, n_cuts, base)
-    return listed_codes(n_rows, starts, matrix.indices, _widen(bins), base, n_cuts + 1)
+    return bins, base, n_cuts + 1

@@ -1,18 +1,18 @@
 """The raw values of a table, fetched from its source a few columns at a time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from ..execution import spans
-from ..kernels.transpose import transpose_bytes
-from .source import Source
+from .blocks import Source
+from .lines import as_lines, as_slice
+from .stored import StoredBlock
 
 _TILE_BYTES = 1 << 21
-_ROWS_PER_COPY = 1024  # A transposing copy of this many rows stays in the cache.
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,26 @@ class Cells:
     source: Source
     columns: np.ndarray
     rows: np.ndarray | None = None  # None: all
+    copies: Mapping[int, StoredBlock] = field(default_factory=dict)  # of just these rows, by block
 
     @property
     def n_rows(self) -> int:
         return self.source.n_rows if self.rows is None else len(self.rows)
 
     def take_rows(self, rows: np.ndarray) -> "Cells":
-        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+        return replace(self, rows=rows if self.rows is None else self.rows[rows], copies={})
+
+    def keep_at_hand(self, columns: np.ndarray) -> "Cells":
+        """Make it cheap to fetch columns again and again, where these rows are a small part of a stored table."""
+        if self.rows is None or 2 * self.n_rows > self.source.n_rows:
+            return self
+        blocks, block_of = self.source.blocks, self.source.block_of[self.columns]
+        copies = {
+            index: blocks[index].copy(self.source.place[self.columns[block_of == index]], self.rows)
+            for index in np.unique(block_of[columns]).tolist()
+            if isinstance(blocks[index], StoredBlock)
+        }
+        return replace(self, copies=copies)
 
     def tiles(self, n_columns: int, cell_bytes: int = 8) -> list[tuple[int, int]]:
         """Spans of columns that fit the cache, yet use all of each cache line that a C-ordered source gives them."""
@@ -38,51 +51,44 @@ class Cells:
     @cached_property
     def matrix(self) -> sparse.csc_array:
         """A sparse source as floats, with no stored zero, and each column sorted by value with its gaps last."""
-        matrix = self.source.blocks[0][:, self.columns].astype(float)
-        if self.rows is not None:
-            matrix = matrix[self.rows]
+        matrix = self.source.blocks[0]
+        if not np.array_equal(self.columns, np.arange(matrix.shape[1])):
+            matrix = matrix[:, self.columns]
+        matrix = (matrix if self.rows is None else matrix[self.rows]).astype(float)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-        order = np.lexsort((matrix.data, np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))))
+        sizes = np.diff(matrix.indptr)
+        order = np.lexsort((matrix.data, np.repeat(np.flatnonzero(sizes), sizes[sizes > 0])))
         return sparse.csc_array((matrix.data[order], matrix.indices[order], matrix.indptr), matrix.shape)
-
-    def _by_block(self, columns: np.ndarray) -> Iterator[tuple[np.ndarray, slice | np.ndarray, slice | np.ndarray]]:
-        """Each block that holds some of the columns, their places in it, and their places among `columns`."""
-        block_of, place = self.source.block_of[self.columns[columns]], self.source.place[self.columns[columns]]
-        for block in np.flatnonzero(np.bincount(block_of)):
-            here = np.flatnonzero(block_of == block)
-            yield self.source.blocks[block], _as_slice(place[here]), _as_slice(here)
 
     def numbers(self, columns: np.ndarray | list[int]) -> np.ndarray:
         """Floats, (columns, rows), with NaN for a gap."""
         columns = np.asarray(columns, np.intp)
         if self.source.is_sparse:
             return np.ascontiguousarray(self.matrix[:, columns].T.toarray())
+        parts = list(self._by_block(columns))
+        if len(parts) == 1:
+            return as_lines(self.native(columns), float)
         out = np.empty((len(columns), self.n_rows))
-        for block, places, here in self._by_block(columns):
-            for start, stop in spans(self.n_rows, self.n_rows if block.flags.f_contiguous else _ROWS_PER_COPY):
-                if self.rows is None:
-                    out[here, start:stop] = block[start:stop, places].T
-                elif isinstance(places, slice):
-                    out[here, start:stop] = block[self.rows[start:stop], places].T
-                else:
-                    out[here, start:stop] = block[np.ix_(self.rows[start:stop], places)].T
+        for here in parts:
+            out[here] = as_lines(self.native(columns[here]), float)
         return out
 
+    def _by_block(self, columns: np.ndarray) -> Iterator[np.ndarray]:
+        """For each block that holds some of the columns, their places among `columns`."""
+        block_of = self.source.block_of[self.columns[columns]]
+        return (np.flatnonzero(block_of == block) for block in np.flatnonzero(np.bincount(block_of)))
+
     def native(self, columns: np.ndarray) -> np.ndarray:
-        """Values of columns from one dense block, (columns, rows), in its own dtype."""
-        ((block, places, _),) = self._by_block(columns)
-        if block.itemsize == 1 and block.flags.c_contiguous and isinstance(places, slice):
-            out = np.empty((len(columns), len(block)), np.uint8)
-            stored = block.view(np.uint8)
-            stored.flags.writeable = False  # Or read-only input would compile the kernel again.
-            transpose_bytes(stored, places.start, places.stop, out)
-            values = out.view(block.dtype)
-        else:
-            values = np.array(block[:, places].T, order="C")
-        return values if self.rows is None else values.take(self.rows, axis=1)
-
-
-def _as_slice(indices: np.ndarray) -> slice | np.ndarray:
-    """A slice gives a view where an index array would copy."""
-    return slice(int(indices[0]), int(indices[-1]) + 1) if np.all(np.diff(indices) == 1) else indices
+        """Columns of one dense block, (columns, rows), in its own dtype and layout. This may be a view of it."""
+        origins = self.columns[columns]
+        index, places = int(self.source.block_of[origins[0]]), self.source.place[origins]
+        block, rows = (self.copies[index], None) if index in self.copies else (self.source.blocks[index], self.rows)
+        if isinstance(block, StoredBlock):
+            return block.take(places, rows)
+        if rows is None:
+            return block[:, as_slice(places)].T
+        if block.flags.f_contiguous and 8 * len(rows) > len(block):
+            return block.T[as_slice(places)].take(rows, axis=1)
+        run = as_slice(places)
+        return (block[rows, run] if isinstance(run, slice) else block[np.ix_(rows, run)]).T

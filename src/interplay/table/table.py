@@ -13,7 +13,7 @@ from ..execution import map_tiles
 from ..kernels.codes import Codes
 from .binning import MAX_BINS, Rule, bin_dense, bin_sparse, default_bins
 from .cells import Cells
-from .codes import dense_codes, take_columns, with_columns
+from .codes import take_columns, with_bytes, with_lists
 from .target import Target
 
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 20, 0.9
@@ -75,14 +75,15 @@ class Table:
         if not len(numeric):
             return self.codes
         if self.cells.source.is_sparse:
-            return with_columns(self.codes, numeric, bin_sparse(self.cells.matrix[:, numeric], rule))
-        dense = np.empty((len(numeric), self.n_rows), np.uint8)
+            return with_lists(self.codes, numeric, bin_sparse(self.cells.matrix[:, numeric], rule))
 
-        def bin_tile(span: tuple[int, int]) -> np.ndarray:
-            return bin_dense(self.cells.numbers(numeric[slice(*span)]), rule, dense[slice(*span)])
+        def fill(dense: np.ndarray) -> np.ndarray:
+            def bin_tile(span: tuple[int, int]) -> np.ndarray:
+                return bin_dense(self.cells.numbers(numeric[slice(*span)]), rule, dense[slice(*span)])
 
-        levels = np.concatenate(list(map_tiles(bin_tile, self.cells.tiles(len(numeric)), "Binning")))
-        return with_columns(self.codes, numeric, dense_codes(dense, levels, self.codes.gaps[numeric]))
+            return np.concatenate(list(map_tiles(bin_tile, self.cells.tiles(len(numeric)), "Binning")))
+
+        return with_bytes(self.codes, numeric, fill)
 
     def _rule(self, bins: int | str, target: Target | None) -> Rule:
         if bins == "auto":

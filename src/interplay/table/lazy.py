@@ -1,0 +1,71 @@
+"""A table that stays in its files."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from .blocks import Source, as_floats, holds_numbers, may_have_rounded, positions_by
+from .stored import StoredBlock
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LazyTable:
+    """Named columns that are read when they are needed. Every selector and measure takes one in place of a frame.
+
+    Attributes
+    ----------
+    dtypes : Series
+        Each column's type, by name.
+    n_rows : int
+    fetch : callable
+        Reads the columns at some positions, as a frame.
+    """
+
+    dtypes: pd.Series
+    n_rows: int
+    fetch: Callable[[np.ndarray], pd.DataFrame]
+
+    @property
+    def columns(self) -> pd.Index:
+        return self.dtypes.index
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_rows, len(self.dtypes)
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def __repr__(self) -> str:
+        return f"<LazyTable of {self.n_rows:,} rows and {len(self.dtypes):,} columns>"
+
+    def to_pandas(self, columns: Iterable[Hashable] | None = None) -> pd.DataFrame:
+        """Read the named columns, or all, into memory."""
+        names = self.columns if columns is None else list(columns)
+        positions = self.columns.get_indexer(names)
+        if (positions < 0).any():
+            raise ValueError(f"Unknown column {names[positions.argmin()]!r}.")
+        return self.fetch(positions) if len(positions) else pd.DataFrame(index=range(self.n_rows))
+
+
+def source_from_lazy(table: LazyTable) -> Source:
+    source = Source(table.n_rows, table.columns)
+    for dtype, columns in positions_by(table.dtypes.to_numpy()):
+        if holds_numbers(dtype) and dtype.kind in "iuf":
+            floats = np.result_type(dtype, np.float32)  # A file's whole numbers may turn out to have gaps.
+            read = partial(_read_floats, table, columns, floats)
+            source.add_block(columns, StoredBlock((table.n_rows, len(columns)), floats, read))
+        else:
+            source.store_series(columns, (table.fetch(column).iloc[:, 0] for column in columns[:, None]))
+    return source
+
+
+def _read_floats(table: LazyTable, columns: np.ndarray, dtype: np.dtype, places: np.ndarray) -> np.ndarray:
+    frame = table.fetch(columns[places])
+    if table.dtypes.iloc[columns[0]].kind == "f":
+        return frame.to_numpy(dtype).T
+    values = frame.to_numpy(dtype, na_value=np.nan).T
+    return np.array([as_floats(series) for _, series in frame.items()]) if may_have_rounded(values) else values
