@@ -9,6 +9,7 @@ import click
 import pandas as pd
 
 from ..files import Dataset, check_destination, check_table_format, load_dataset, match_names
+from ..files.contents import is_text
 from ..files.names import listed, repeated
 from ..report.wording import counted
 from ..table import Target
@@ -30,7 +31,7 @@ class Job:
         given = {name: value for name, value in options.items() if value}
         named = [name for key in ("covariates", "categorical", "numeric") for name in options.pop(key)]
         task = options.pop("task")
-        dataset = load_dataset(file, force_features=named, **options)
+        dataset = load_dataset(file, force_features=named, lazy=True, **options)
         job = cls(dataset, read_target(dataset.target, len(dataset.target), task)[0], given)
         for note in dataset.notes:
             job.note(note)
@@ -54,27 +55,28 @@ class Job:
         categorical, numeric = self._named_by("categorical"), self._named_by("numeric")
         if both := sorted(set(categorical) & set(numeric)):
             raise click.UsageError(f"{listed(both)} cannot be both --categorical and --numeric.")
-        if not self.is_sparse and (
-            text := self.dataset.features[numeric].select_dtypes(["object", "string", "category"]).columns.tolist()
-        ):
+        dtypes = self.dataset.source.dtypes
+        if text := [name for name in numeric if not self.is_sparse and is_text(dtypes[name])]:
             raise ValueError(f"--numeric does not apply to {listed(text)}, read as text.")
         types = dict.fromkeys(self.keys([*self.dataset.categorical, *categorical]), True)
         return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": self.task}
 
     @property
     def is_sparse(self) -> bool:
-        return not isinstance(self.dataset.features, pd.DataFrame)
+        return self.dataset.source.sparse is not None
 
     def find(self, typed: Iterable[str]) -> list[str]:
         """The names of the features that a user typed."""
         names = match_names(typed, self.dataset.source.names)
-        if others := sorted(set(names).difference(self.dataset.names)):
+        if others := sorted(set(names).difference(self.dataset.names if names else ())):
             raise ValueError(f"{listed(others)} is the target, an identifier or ignored, and so not a feature.")
         return names
 
     def keys(self, names: list[str]) -> list[Any]:
         """What the library calls these columns: a sparse matrix has only positions."""
-        return pd.Index(self.dataset.names).get_indexer(names).tolist() if self.is_sparse else names
+        if not self.is_sparse or not names:
+            return names
+        return pd.Index(self.dataset.names, dtype=object).get_indexer(names).tolist()
 
     def names(self, keys: Iterable[Any]) -> tuple[str, ...]:
         return tuple(self.dataset.names[key] if self.is_sparse else key for key in keys)

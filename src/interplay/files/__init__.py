@@ -1,6 +1,7 @@
 """Users' files in, and reduced tables out."""
 
 from ..execution.atomic import write_text
+from ..table import LazyTable
 from .dataset import Dataset, load_dataset
 from .names import match_name, match_names
 from .reading import read_table
@@ -9,6 +10,7 @@ from .writing import check_table_format, write_frame, write_names, write_selecti
 
 __all__ = [
     "Dataset",
+    "LazyTable",
     "check_destination",
     "check_table_format",
     "load_dataset",

@@ -1,14 +1,23 @@
 """What every reader returns: a file's columns, and what the file says about them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..table import LazyTable
+
+HEAD_ROWS = 20
 ROW_NAMES = "row"
 SAMPLE_NAMES = "sample"
+
+
+def is_text(dtype: Any) -> bool:
+    return isinstance(dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(dtype)
 
 
 def decode_categories(codes: np.ndarray, levels: Sequence[str]) -> pd.Categorical:
@@ -24,11 +33,15 @@ class SparseColumns:
     names: pd.Index
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    def select(self, names: Sequence[str]) -> sparse.csc_array:
-        return self.matrix[:, self.names.get_indexer(names)]
+    def without(self, names: Collection[str]) -> sparse.csc_array:
+        return self.matrix[:, np.flatnonzero(~self.names.isin(names))]
 
-    def column(self, name: str) -> np.ndarray | pd.Categorical:
-        position = self.names.get_loc(name)
+    def select(self, names: Sequence[str]) -> dict[str, np.ndarray | pd.Categorical]:
+        """Return some columns, dense. Looking names up one by one would build a hash table of millions."""
+        return {self.names[position]: self._column(position) for position in np.flatnonzero(self.names.isin(names))}
+
+    def _column(self, position: int) -> np.ndarray | pd.Categorical:
+        name = self.names[position]
         stored = slice(*self.matrix.indptr[position : position + 2])
         values = np.zeros(self.matrix.shape[0], self.matrix.dtype)
         values[self.matrix.indices[stored]] = self.matrix.data[stored]
@@ -39,8 +52,8 @@ class SparseColumns:
         # In pandas 3.0, DataFrame.sparse.from_spmatrix turns the zeros of a float matrix into missing cells.
         fill_values = {name: levels[0] for name, levels in self.levels.items()}
         columns = {
-            name: pd.arrays.SparseArray(np.asarray(self.column(name)), fill_value=fill_values.get(name, 0))
-            for name in self.names
+            name: pd.arrays.SparseArray(np.asarray(self._column(position)), fill_value=fill_values.get(name, 0))
+            for position, name in enumerate(self.names)
         }
         return pd.DataFrame(columns, copy=False)
 
@@ -61,17 +74,54 @@ class Contents:
     faults: Mapping[str, str] = field(default_factory=dict)
     # Fetches the original text of some columns, in formats that have any.
     spelling: Callable[[Sequence[str]], pd.DataFrame] | None = None
+    # Columns that stay in the file. One in `frame` hides its namesake here.
+    stored: LazyTable | None = None
+    # The first rows of the columns that may be identifiers, where these are not all in `frame`.
+    first_rows: pd.DataFrame | None = None
+    # Columns that join the table only when a user names them.
+    on_request: pd.DataFrame | None = None
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
-        return ([] if self.sparse is None else self.sparse.names.tolist()) + self.frame.columns.tolist()
+        names = [] if self.sparse is None else self.sparse.names.tolist()
+        return names + self.dtypes.index.tolist()
+
+    @cached_property
+    def dtypes(self) -> pd.Series:
+        """Of all but the sparse columns."""
+        if self.stored is None:
+            return self.frame.dtypes
+        own = self.frame.dtypes.set_axis(self.frame.columns.astype(object))
+        return pd.concat([self.stored.dtypes[~self.stored.columns.isin(own.index)], own])
+
+    @cached_property
+    def head(self) -> pd.DataFrame:
+        if self.first_rows is None:
+            return self.frame.head(HEAD_ROWS)
+        joined = self.frame.head(len(self.first_rows)).drop(columns=self.first_rows.columns, errors="ignore")
+        return pd.concat([self.first_rows, joined], axis=1)
+
+    def column(self, name: str) -> pd.Series:
+        return self.frame[name] if name in self.frame else self.take([name])[name]
+
+    def text_columns(self) -> Iterator[pd.Series]:
+        """Yield the columns of text or categories, reading one at a time."""
+        for name in self.head.select_dtypes(include=["object", "string", "category"]).columns:
+            if is_text((column := self.column(name)).dtype):
+                yield column
 
     def take(self, names: Sequence[str]) -> pd.DataFrame:
         """Return some columns, dense and typed."""
-        if self.sparse is None:
+        if self.sparse is not None:
+            columns = self.sparse.select([name for name in names if name not in self.frame])
+            return pd.DataFrame({name: self.frame.get(name, columns.get(name)) for name in names}, self.frame.index)
+        if self.stored is None:
             return self.frame[list(names)]
-        columns = {name: self.frame[name] if name in self.frame else self.sparse.column(name) for name in names}
-        return pd.DataFrame(columns, index=self.frame.index)
+        own = self.frame.loc[:, self.frame.columns.isin(names)]
+        if not own.shape[1]:
+            return self.stored.to_pandas(names)
+        fetched = self.stored.to_pandas([name for name in names if name not in own])
+        return pd.concat([own, fetched], axis=1)[list(names)]
 
     def as_written(self, names: Sequence[str]) -> pd.DataFrame:
         """Return some columns as the file spells them."""
@@ -81,6 +131,6 @@ class Contents:
         return self.take(names).convert_dtypes()
 
     def require_readable(self, names: Sequence[str]) -> None:
-        for name in names:
+        for name in names if self.faults else ():
             if name in self.faults:
                 raise ValueError(self.faults[name])

@@ -3,18 +3,19 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .contents import Contents
+from ..table import LazyTable
+from .contents import Contents, is_text
 from .identifiers import find_identifiers
 from .joining import SideFile
 from .names import find_names, listed, match_name, match_names
-from .plink import decode_phenotype
+from .plink import decode_phenotype, with_raw_roles
 from .reading import read_contents
 from .storage import StrPath
 
@@ -28,7 +29,7 @@ class Dataset:
     Attributes
     ----------
     features, names
-        A frame or a sparse matrix, covariates included, and its column names.
+        A frame, a sparse matrix or a `LazyTable`, covariates included, and its column names.
     target
         A value per row, missing where the files give none.
     identifiers
@@ -45,7 +46,7 @@ class Dataset:
         The files, and all that was read from them.
     """
 
-    features: pd.DataFrame | sparse.csc_array
+    features: pd.DataFrame | sparse.csc_array | LazyTable
     names: list[str]
     target: pd.Series
     identifiers: pd.DataFrame
@@ -70,29 +71,35 @@ def load_dataset(
     transpose: bool = False,
     min_allele_frequency: float | None = None,
     min_call_rate: float | None = None,
+    lazy: bool = False,
 ) -> Dataset:
     """Read a table, join its target and covariate files, and set identifiers aside.
 
-    Column names match in any letter case. Those in `force_features` are never taken for identifiers.
+    Column names match in any letter case. Those in `force_features` are never taken for identifiers. With `lazy`,
+    the features of a Parquet or PLINK file stay in it, as a `LazyTable`.
     """
     table = read_contents(
         Path(path),
+        lazy=lazy,
         sheet=sheet,
         transpose=transpose,
         min_allele_frequency=min_allele_frequency,
         min_call_rate=min_call_rate,
     )
+    table = with_raw_roles(table)
     # A transposed table has no name for its identifier, so there `id_column` may belong to the other files alone.
     if id_column is not None and (not transpose or find_names(id_column, table.names)):
         table = replace(table, identifiers=(*table.identifiers, match_name(id_column, table.names)))
 
+    force_features = list(force_features)
+    covariates = None if covariate_file is None else SideFile.read(Path(covariate_file), table, id_column, "covariate")
+    table = _add_requested(table, force_features, covariates.value_names if covariates else [])
     if target_file is not None:
         table, target = _join_target(table, SideFile.read(Path(target_file), table, id_column, "phenotype"), target)
     else:
         target = _find_target(table, target)
     joined: list[str] = []
-    if covariate_file is not None:
-        covariates = SideFile.read(Path(covariate_file), table, id_column, "covariate")
+    if covariates is not None:
         table, joined = _join_covariates(table, covariates, target)
 
     ignored = match_names(ignore, table.names)
@@ -106,11 +113,14 @@ def load_dataset(
         raise ValueError(f"No column is left to select from besides {listed([*identifiers, target])}.")
     table.require_readable([target, *names])
 
-    labels = table.take([target])[target]
+    labels = table.column(target)
+    if target_file is None and target == table.target and table.on_request is not None and labels.isna().all():
+        raise ValueError("Every phenotype is missing. Give a file of phenotypes, with --target-file or target_file=.")
     set_aside = [f"Set aside as identifiers: {listed(identifiers)}."] if identifiers else []
-    lookalikes = _notes_on_lookalikes(table.take([target, *([] if table.sparse else names)]))
+    texts = (text for text in table.text_columns() if text.name not in not_features)
+    lookalikes = _notes_on_lookalikes(chain([labels] if is_text(labels.dtype) else [], texts))
     return Dataset(
-        features=_features(table, names),
+        features=_features(table, names, not_features, lazy),
         names=names,
         target=labels,
         identifiers=table.as_written(identifiers),
@@ -134,7 +144,9 @@ def _find_target(table: Contents, target: str | None) -> str:
 def _join_target(table: Contents, side: SideFile, target: str | None) -> tuple[Contents, str]:
     choices = side.value_names
     if target is None and len(choices) != 1:
-        raise ValueError(f"Name the target column of {side.path.name}, one of {listed(side.contents.names)}.")
+        raise ValueError(
+            f"Name the target column of {side.path.name}, one of {listed(choices or side.contents.names)}."
+        )
     name = choices[0] if target is None else match_name(target, choices)
     joined = side.join(table, [name])
     values = joined.frame[name]
@@ -153,23 +165,38 @@ def _join_covariates(table: Contents, side: SideFile, target: str) -> tuple[Cont
     return side.join(table, names), names
 
 
-def _features(table: Contents, names: Sequence[str]) -> pd.DataFrame | sparse.csc_array:
+def _add_requested(table: Contents, typed: Sequence[str], from_elsewhere: Sequence[str]) -> Contents:
+    """Add the columns that are offered only when named, such as PLINK's sex, unless another file has them."""
+    if table.on_request is None:
+        return table
+    wanted = [name for entry in typed for name in entry.split(",")]
+    taken = [*from_elsewhere, *table.names] if wanted else []
+    named = [name for name in table.on_request if find_names(name, wanted) and not find_names(name, taken)]
+    return replace(table, frame=pd.concat([table.frame, table.on_request[named]], axis=1)) if named else table
+
+
+def _features(
+    table: Contents, names: Sequence[str], not_features: set[str], lazy: bool
+) -> pd.DataFrame | sparse.csc_array | LazyTable:
+    if table.stored is not None and lazy:
+        dtypes = table.dtypes[~table.dtypes.index.isin(not_features)]
+        return LazyTable(dtypes, len(table.frame), lambda positions: table.take(dtypes.index[positions]))
     if table.sparse is None:
         return table.take(names)
-    dense = table.take([name for name in names if name in table.frame])
+    dense = table.frame.drop(columns=list(not_features), errors="ignore")
     if not_numeric := dense.select_dtypes(exclude=["number", "bool"]).columns.tolist():
         raise ValueError(f"A sparse table can only use numbers, so ignore {listed(not_numeric)}.")
-    matrix = table.sparse.select([name for name in names if name not in table.frame])
+    matrix = table.sparse.without([*not_features, *table.frame.columns])
     return sparse.hstack([matrix, sparse.csc_array(dense.to_numpy(dtype=float, na_value=np.nan))], format="csc")
 
 
-def _notes_on_lookalikes(columns: pd.DataFrame) -> Iterator[str]:
+def _notes_on_lookalikes(texts: Iterable[pd.Series]) -> Iterator[str]:
     """Point out labels such as "Case" and "case." without merging them, since "Aa" and "AA" do differ."""
-    for name, column in columns.select_dtypes(include=["object", "string", "category"]).items():
+    for column in texts:
         spellings: dict[str, list[str]] = {}
         for label in column.unique().tolist():
             if isinstance(label, str):
                 spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
         for alike in spellings.values():
             if len(alike) > 1:
-                yield f"In column {name!r}, the values {listed(alike)} count as different."
+                yield f"In column {column.name!r}, the values {listed(alike)} count as different."

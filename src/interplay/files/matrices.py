@@ -41,9 +41,11 @@ def read_svmlight(path: Path) -> Contents:
 
 def _to_contents(matrix: np.ndarray | sparse.spmatrix, first_index: int) -> Contents:
     row_count, column_count = matrix.shape
-    names = pd.Index([f"x{first_index + position}" for position in range(column_count)])
+    names = [f"x{first_index + position}" for position in range(column_count)]
     if sparse.issparse(matrix):
-        return Contents(pd.DataFrame(index=range(row_count)), SparseColumns(sparse.csc_array(matrix), names))
+        # As objects, every list of millions of names shares these strings.
+        columns = SparseColumns(sparse.csc_array(matrix), pd.Index(names, dtype=object))
+        return Contents(pd.DataFrame(index=range(row_count)), columns)
     return Contents(pd.DataFrame(matrix, columns=names, copy=False))
 
 

@@ -1,12 +1,17 @@
 """Read PLINK's binary genotypes, and the phenotype and covariate files that go with them."""
 
+import csv
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..execution import map_tiles, spans
 from ..report.wording import counted
+from ..table import LazyTable
 from .contents import Contents
 from .delimited import read_rows
 from .extras import require
@@ -17,47 +22,84 @@ SAMPLE_KEY = ("FID", "IID")
 _PHENOTYPE = "phenotype"
 _MISSING_CALL = -127
 _MISSING_VALUE = -9
-_VARIANTS_PER_BLOCK = 4096
+_CALLS_PER_TILE = 1 << 22
+_BED_HEADER_BYTES = 3
+_LAST_FIELD = 5
+_RAW_HEADER = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 
 
 def read_bed(path: Path, *, min_allele_frequency: float = 0, min_call_rate: float = 0) -> Contents:
-    """Read each genotype as the number of copies of the variant's first allele."""
+    """Leave the genotypes in the file. Each is read as the number of copies of the variant's first allele."""
     if not 0 <= min_allele_frequency <= 0.5:
         raise ValueError(f"The least allele frequency must be between 0 and 0.5, not {min_allele_frequency}.")
     if not 0 <= min_call_rate <= 1:
         raise ValueError(f"The least call rate must be between 0 and 1, not {min_call_rate}.")
     _, bim, fam = file_set(path)
     variants = _read_variants(bim)
-    samples = _read_fields(fam, {0: "FID", 1: "IID", 5: _PHENOTYPE})
-    samples[_PHENOTYPE] = decode_phenotype(samples[_PHENOTYPE])
-    with require("bed_reader").open_bed(path, iid_count=len(samples), sid_count=len(variants)) as bed:
-        calls = bed.read(dtype="int8")
+    samples = _read_fields(fam, {0: "FID", 1: "IID", 4: "sex", 5: _PHENOTYPE})
+    _check_size(path, len(samples), len(variants))
+    bed = require("bed_reader").open_bed(
+        path.absolute(), iid_count=len(samples), sid_count=len(variants), num_threads=1
+    )
 
-    call_rate, frequency = _call_rate_and_minor_frequency(calls)
-    filters = {
-        f"a call rate below {min_call_rate:g}": call_rate < min_call_rate,
-        f"a minor allele frequency below {min_allele_frequency:g}": frequency < min_allele_frequency,
-    }
-    kept = ~np.any(list(filters.values()), axis=0)
-    if not kept.any():
-        raise ValueError("No variant passes the filters.")
-    if not kept.all():
-        calls, variants = calls[:, kept], variants[kept].reset_index(drop=True)
-    if call_rate[kept].min() < 1:
-        calls = np.where(calls == _MISSING_CALL, np.float32("nan"), calls)
+    is_kept, notes = np.ones(len(variants), bool), []
+    if min_allele_frequency or min_call_rate:
+        call_rate, frequency = _call_rate_and_minor_frequency(bed)
+        for reason, failed in (
+            (f"a call rate below {min_call_rate:g}", call_rate < min_call_rate),
+            (f"a minor allele frequency below {min_allele_frequency:g}", frequency < min_allele_frequency),
+        ):
+            is_kept &= ~failed
+            notes += [f"Left out {counted(failed.sum(), 'variant')} with {reason}."] if failed.any() else []
+        if not is_kept.any():
+            raise ValueError("No variant passes the filters.")
+        variants = variants[is_kept].reset_index(drop=True)
 
-    genotypes = pd.DataFrame(calls, columns=variants["name"].tolist(), copy=False)
+    names = pd.Index(variants["name"].tolist(), dtype=object)
+    fetch = partial(_read_genotypes, bed, np.flatnonzero(is_kept), names)
     return Contents(
-        pd.concat([samples[list(SAMPLE_KEY)], genotypes, samples[_PHENOTYPE]], axis=1),
+        samples[list(SAMPLE_KEY)].assign(**{_PHENOTYPE: decode_phenotype(samples[_PHENOTYPE])}),
+        stored=LazyTable(pd.Series(np.dtype(np.int8), names, object), len(samples), fetch),
+        on_request=_decode_sex(samples["sex"]).to_frame(),
         target=_PHENOTYPE,
         identifiers=SAMPLE_KEY,
         excluded=(_PHENOTYPE,),
         variants=variants,
-        notes=tuple(
-            f"Left out {counted(failed.sum(), 'variant')} with {reason}."
-            for reason, failed in filters.items()
-            if failed.any()
-        ),
+        notes=tuple(notes),
+    )
+
+
+def _check_size(path: Path, n_samples: int, n_variants: int) -> None:
+    size, expected = path.stat().st_size, _BED_HEADER_BYTES + n_variants * -(-n_samples // 4)
+    if size != expected:
+        raise ValueError(
+            f"The file has {counted(size, 'byte')}, but the {counted(n_samples, 'sample')} of its .fam file and the "
+            f"{counted(n_variants, 'variant')} of its .bim file need {expected:,}. One of the three is cut short, or "
+            "belongs to another study."
+        )
+
+
+def _read_genotypes(bed: Any, in_file: np.ndarray, names: pd.Index, positions: np.ndarray) -> pd.DataFrame:
+    calls = bed.read(np.s_[:, in_file[positions]], dtype="int8")
+    if calls.min() == _MISSING_CALL:
+        is_missing, calls = calls == _MISSING_CALL, calls.astype(np.float32)
+        np.copyto(calls, np.nan, where=is_missing)
+    return pd.DataFrame(calls, columns=names[positions], copy=False)
+
+
+def with_raw_roles(contents: Contents) -> Contents:
+    """Recognise the text that `plink --recode A` writes, whose first six columns are those of a .fam file."""
+    frame = contents.frame
+    if frame.columns[: len(_RAW_HEADER)].tolist() != _RAW_HEADER:
+        return contents
+    *identifiers, sex, phenotype = _RAW_HEADER
+    return replace(
+        contents,
+        frame=frame.drop(columns=sex).assign(**{phenotype: decode_phenotype(frame[phenotype])}),
+        on_request=_decode_sex(frame[sex]).to_frame(),
+        target=phenotype,
+        identifiers=tuple(identifiers),
+        excluded=(phenotype,),
     )
 
 
@@ -81,24 +123,44 @@ def decode_phenotype(values: pd.Series) -> pd.Series:
     return numbers.replace(0, np.nan) if numbers.dropna().isin([0, 1, 2]).all() else numbers
 
 
+def _decode_sex(values: pd.Series) -> pd.Series:
+    """1 is male and 2 female. Anything else is unknown."""
+    numbers = pd.to_numeric(values, errors="coerce")
+    return numbers.where(numbers.isin([1, 2]))
+
+
 def _read_fields(path: Path, names: dict[int, str]) -> pd.DataFrame:
-    fields = pd.read_csv(path.absolute(), sep=r"\s+", header=None, usecols=list(names), dtype=str, na_filter=False)
-    return fields.rename(columns=names)
+    """Read some of the six fields of a .bim or .fam file."""
+    wanted = sorted({*names, _LAST_FIELD})
+    try:
+        fields = pd.read_csv(
+            path.absolute(), sep=r"\s+", header=None, usecols=wanted, dtype=str, na_filter=False, quoting=csv.QUOTE_NONE
+        )
+    except ValueError as error:
+        raise ValueError(f"{path.name} must be text with six fields a line.") from error
+    if (is_short := fields[_LAST_FIELD].eq("")).any():
+        raise ValueError(f"Row {is_short.argmax() + 1:,} of {path.name} has fewer than six fields.")
+    return fields[list(names)].rename(columns=names)
 
 
 def _read_variants(path: Path) -> pd.DataFrame:
-    variants = _read_fields(path, {0: "chromosome", 1: "name", 3: "position"})
+    variants = _read_fields(path, {1: "name", 0: "chromosome", 3: "position"})
+    if not (is_whole := variants["position"].str.fullmatch(r"-?[0-9]{1,18}")).all():
+        raise ValueError(f"The position in row {is_whole.argmin() + 1:,} of {path.name} is not a whole number.")
     # Files converted from VCF call every unnamed variant ".".
-    unclear = variants["name"].duplicated(keep=False) | variants["name"].eq(".")
-    names = variants["name"].mask(unclear, variants["chromosome"] + ":" + variants["position"])
-    copy_number = names.groupby(names).cumcount() + 1
-    variants["name"] = names.mask(copy_number > 1, names + "#" + copy_number.astype(str))
-    return variants[["name", "chromosome", "position"]].astype({"position": "int64"})
+    if (unclear := variants["name"].duplicated(keep=False) | variants["name"].eq(".")).any():
+        names = variants["name"].mask(unclear, variants["chromosome"] + ":" + variants["position"])
+        copy_number = names.groupby(names, sort=False).cumcount() + 1
+        variants["name"] = names.mask(copy_number > 1, names + "#" + copy_number.astype(str))
+    return variants.astype({"position": "int64"})
 
 
-def _call_rate_and_minor_frequency(calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # Blocks keep the temporary arrays small.
-    blocks = [calls[:, start : start + _VARIANTS_PER_BLOCK] for start in range(0, calls.shape[1], _VARIANTS_PER_BLOCK)]
-    called = np.concatenate([(block != _MISSING_CALL).sum(axis=0) for block in blocks])
-    copies = np.concatenate([block.clip(min=0).sum(axis=0) for block in blocks])
-    return called / len(calls), np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1)
+def _call_rate_and_minor_frequency(bed: Any) -> tuple[np.ndarray, np.ndarray]:
+    def count(span: tuple[int, int]) -> np.ndarray:
+        calls = bed.read(np.s_[:, slice(*span)], dtype="int8")
+        missing = (calls == _MISSING_CALL).sum(axis=0, dtype=np.int32).astype(np.int64)
+        return np.array([len(calls) - missing, calls.sum(axis=0, dtype=np.int64) - _MISSING_CALL * missing])
+
+    tiles = spans(bed.sid_count, _CALLS_PER_TILE // bed.iid_count)
+    called, copies = np.hstack(list(map_tiles(count, tiles, "Counting alleles")))
+    return called / bed.iid_count, np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -45,23 +46,37 @@ def read_table(path: StrPath, *, sheet: str | None = None, transpose: bool = Fal
     """
     contents = read_contents(Path(path), sheet=sheet, transpose=transpose)
     contents.require_readable(contents.names)
+    if contents.stored is not None:
+        return contents.take([*contents.identifiers, *contents.stored.columns, *contents.excluded])
     if contents.sparse is None:
         return contents.frame
     return pd.concat([contents.sparse.to_frame(), contents.frame], axis=1)
 
 
-def read_contents(path: Path, **options: object) -> Contents:
-    """Read a file, refusing options that its format has no use for."""
+def read_contents(path: Path, *, lazy: bool = False, **options: object) -> Contents:
+    """Read a file, refusing options that its format has no use for. With `lazy`, columns may stay in the file."""
     reader = _READERS.get(format_extension(path), read_delimited)
-    given = {name: value for name, value in options.items() if value}
+    given, known = {name: value for name, value in options.items() if value}, inspect.signature(reader).parameters
     with reading(path):
-        if unused := sorted(given.keys() - inspect.signature(reader).parameters.keys()):
+        _refuse_other_genotypes(path)
+        if unused := sorted(given.keys() - known.keys()):
             raise ValueError(f"The option {unused[0]!r} does not apply to this format.")
-        contents = reader(path, **given)
-        require_distinct(contents.names)
+        contents = reader(path, **given, **({"lazy": lazy} if "lazy" in known else {}))
+        stored = contents.stored
+        require_distinct([*contents.frame.columns.tolist(), *([] if stored is None else stored.columns.tolist())])
         if len(contents.frame) == 0:
             raise ValueError("There are no rows.")
-    return contents
+    # Damage may show only when a column is read.
+    return contents if stored is None else replace(contents, stored=replace(stored, fetch=reading(path)(stored.fetch)))
+
+
+def _refuse_other_genotypes(path: Path) -> None:
+    extension = format_extension(path)
+    if extension in (".ped", ".pgen", ".vcf", ".bcf", ".bgen"):
+        raise ValueError("Genotypes are read from PLINK's .bed files; convert this file with plink2 --make-bed.")
+    bed = path.with_suffix(".bed") if extension in (".bim", ".fam") else Path(f"{path}.bed")
+    if extension in (".bim", ".fam") or (not path.exists() and bed.exists()):
+        raise ValueError(f"Give the genotype file, {bed.name}.")
 
 
 def is_delimited(path: Path) -> bool:

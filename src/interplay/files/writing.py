@@ -36,14 +36,16 @@ def write_selection(dataset: Dataset, kept_names: Sequence[str], path: StrPath) 
     """Write the identifiers, the kept columns and the target, with values as they were read."""
     check_destination(path, dataset.inputs)
     names = list(dict.fromkeys([*dataset.identifiers.columns, *kept_names, str(dataset.target.name)]))
-    written = dataset.source.as_written(names)
+    source = dataset.source
     if _find_format(Path(path)).is_delimited:
-        write_frame(written, path)
+        write_frame(source.as_written(names), path)
         return
-    typed = dataset.source.take(names).copy()
-    for name in typed.select_dtypes(include="number").columns:
-        if dataset.source.spelling is not None and _is_code(written[name]):
-            typed[name] = written[name].astype("string").where(typed[name].notna())
+    typed = source.take(names).copy(deep=False)
+    if source.spelling is not None:
+        written = source.as_written(names)
+        for name in typed.select_dtypes(include="number").columns:
+            if _is_code(written[name]):
+                typed[name] = written[name].astype("string").where(typed[name].notna())
     write_frame(typed, path)
 
 
@@ -79,7 +81,7 @@ def _is_code(spelling: pd.Series) -> bool:
 
 
 def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
-    changed = frame.copy()
+    changed = frame.copy(deep=False)
     for name, column in frame.select_dtypes(include=["object", "string", "category"]).items():
         changed[name] = column.map(change, na_action="ignore")
     return changed

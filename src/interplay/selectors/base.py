@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..execution import using_threads
 from ..table import Table, Target, read_data
-from ..table.source import as_matrix
+from ..table.partitioned import is_dask
+from ..table.source import as_matrix, column_names, pick_columns
 from .evidence import Evidence, Excerpt
 from .selection import Selection
 from .summary import Reading, summarise
@@ -121,18 +122,20 @@ class Selector(SelectorMixin, BaseEstimator):
         return self.support_
 
     def transform(self, X: Any) -> Any:
-        """The kept columns, with their values untouched. A frame stays a frame, and a sparse matrix sparse."""
+        """The kept columns, with their values untouched. A frame stays a frame, and a sparse matrix sparse.
+
+        Dask's arrays and frames stay lazy. Of a `LazyTable`, the kept columns are read into a pandas frame.
+        """
         columns = self.get_support(indices=True)
-        frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True, pass_through=True)
-        if isinstance(frame, pd.DataFrame | nw.DataFrame):
-            self._check_columns(names := pd.Index(frame.columns).to_flat_index())
-            kept = frame.iloc[:, columns] if isinstance(frame, pd.DataFrame) else frame[:, columns.tolist()].to_native()
+        if (names := column_names(X)) is not None:
+            self._check_columns(names)
+            kept = pick_columns(X, columns)
             if names.equals(self._reading.names):
                 return kept
             # Fitted without names: scikit-learn expects the ones that it makes up.
             made_up = dict(zip(names[columns], self.get_feature_names_out(), strict=True))
             return nw.from_native(kept).rename(made_up).to_native()
-        matrix = as_matrix(X)
+        matrix = X if is_dask(X) else as_matrix(X)
         validate_data(self, matrix, reset=False, skip_check_array=True)
         return (matrix.tocsr() if sparse.issparse(matrix) and matrix.format != "csc" else matrix)[:, columns]
 

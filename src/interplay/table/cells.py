@@ -10,9 +10,10 @@ from scipy import sparse
 from ..execution import spans
 from .blocks import Source
 from .lines import as_lines, as_slice
-from .stored import StoredBlock
+from .stored import Sample, StoredBlock
 
 _TILE_BYTES = 1 << 21
+_SMALL_SAMPLE_CELLS = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -22,26 +23,29 @@ class Cells:
     source: Source
     columns: np.ndarray
     rows: np.ndarray | None = None  # None: all
-    copies: Mapping[int, StoredBlock] = field(default_factory=dict)  # of just these rows, by block
+    samples: Mapping[int, Sample] = field(default_factory=dict)  # these rows of some stored blocks
 
     @property
     def n_rows(self) -> int:
         return self.source.n_rows if self.rows is None else len(self.rows)
 
     def take_rows(self, rows: np.ndarray) -> "Cells":
-        return replace(self, rows=rows if self.rows is None else self.rows[rows], copies={})
+        samples = {index: sample.take_rows(rows) for index, sample in self.samples.items()}
+        return replace(self, rows=rows if self.rows is None else self.rows[rows], samples=samples)
 
-    def keep_at_hand(self, columns: np.ndarray) -> "Cells":
-        """Make it cheap to fetch columns again and again, where these rows are a small part of a stored table."""
-        if self.rows is None or 2 * self.n_rows > self.source.n_rows:
+    def keep_at_hand(self, is_numeric: np.ndarray) -> "Cells":
+        """Copy these rows out of stored blocks, so that fetching them again is cheap.
+
+        Of a large sample, only blocks with numeric columns are copied, since others are read from their codes.
+        """
+        is_small = self.n_rows * len(self.columns) <= _SMALL_SAMPLE_CELLS
+        if self.rows is None or self.source.is_sparse or not (is_small or 2 * self.n_rows <= self.source.n_rows):
             return self
-        blocks, block_of = self.source.blocks, self.source.block_of[self.columns]
-        copies = {
-            index: blocks[index].copy(self.source.place[self.columns[block_of == index]], self.rows)
-            for index in np.unique(block_of[columns]).tolist()
-            if isinstance(blocks[index], StoredBlock)
-        }
-        return replace(self, copies=copies)
+        samples, block_of = dict(self.samples), self.source.block_of[self.columns]
+        for index in np.unique(block_of[is_numeric | is_small]).tolist():
+            if isinstance(block := self.source.blocks[index], StoredBlock) and index not in samples:
+                samples[index] = block.sample(np.unique(self.source.place[self.columns[block_of == index]]), self.rows)
+        return replace(self, samples=samples)
 
     def tiles(self, n_columns: int, cell_bytes: int = 8) -> list[tuple[int, int]]:
         """Spans of columns that fit the cache, yet use all of each cache line that a C-ordered source gives them."""
@@ -83,7 +87,9 @@ class Cells:
         """Columns of one dense block, (columns, rows), in its own dtype and layout. This may be a view of it."""
         origins = self.columns[columns]
         index, places = int(self.source.block_of[origins[0]]), self.source.place[origins]
-        block, rows = (self.copies[index], None) if index in self.copies else (self.source.blocks[index], self.rows)
+        block, rows = self.source.blocks[index], self.rows
+        if index in self.samples:
+            return self.samples[index].read(places)
         if isinstance(block, StoredBlock):
             return block.take(places, rows)
         if rows is None:

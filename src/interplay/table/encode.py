@@ -48,7 +48,7 @@ def encode(cells: Cells, categorical: np.ndarray, numeric: np.ndarray) -> Table:
 
 def take_rows(table: Table, rows: np.ndarray) -> Table:
     """Some of a table's rows. Every column keeps its type."""
-    cells = table.cells.take_rows(rows).keep_at_hand(np.flatnonzero(table.is_numeric))
+    cells = table.cells.take_rows(rows).keep_at_hand(table.is_numeric)
     return encode(cells, ~table.is_numeric, table.is_numeric)
 
 

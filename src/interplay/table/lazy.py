@@ -1,6 +1,6 @@
 """A table that stays in its files."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,7 +18,7 @@ class LazyTable:
     Attributes
     ----------
     dtypes : Series
-        Each column's type, by name.
+        Each column's type, by name. Whole numbers that have gaps are read as floats, or as nullable integers.
     n_rows : int
     fetch : callable
         Reads the columns at some positions, as a frame.
@@ -42,9 +42,9 @@ class LazyTable:
     def __repr__(self) -> str:
         return f"<LazyTable of {self.n_rows:,} rows and {len(self.dtypes):,} columns>"
 
-    def to_pandas(self, columns: Iterable[Hashable] | None = None) -> pd.DataFrame:
+    def to_pandas(self, columns: Sequence[Hashable] | None = None) -> pd.DataFrame:
         """Read the named columns, or all, into memory."""
-        names = self.columns if columns is None else list(columns)
+        names = self.columns if columns is None else pd.Index(columns, dtype=object)
         positions = self.columns.get_indexer(names)
         if (positions < 0).any():
             raise ValueError(f"Unknown column {names[positions.argmin()]!r}.")
@@ -65,7 +65,8 @@ def source_from_lazy(table: LazyTable) -> Source:
 
 def _read_floats(table: LazyTable, columns: np.ndarray, dtype: np.dtype, places: np.ndarray) -> np.ndarray:
     frame = table.fetch(columns[places])
-    if table.dtypes.iloc[columns[0]].kind == "f":
+    declared = table.dtypes.iloc[columns[0]]
+    if declared.kind == "f" or declared.itemsize < 8:
         return frame.to_numpy(dtype).T
     values = frame.to_numpy(dtype, na_value=np.nan).T
     return np.array([as_floats(series) for _, series in frame.items()]) if may_have_rounded(values) else values

@@ -21,9 +21,7 @@ def is_dask(values: Any) -> bool:
 def source_from_dask(X: Any) -> Source:
     if X.ndim != 2:
         raise ValueError(f"Expected a 2D table, got {X.ndim}D data. Reshape your data to rows by columns.")
-    if hasattr(X, "columns"):
-        return _from_frame(X)
-    return _from_array(X) if holds_numbers(X.dtype) else _from_frame(X.to_dask_dataframe())
+    return _from_frame(X) if hasattr(X, "columns") else _from_array(X)
 
 
 def _computed(parts: Sequence[Any]) -> Iterator[Any]:
@@ -42,6 +40,8 @@ def _computed(parts: Sequence[Any]) -> Iterator[Any]:
 
 
 def _from_array(X: Any) -> Source:
+    if not holds_numbers(X.dtype):
+        raise ValueError(f"A Dask array must hold numbers, not {X.dtype}. A Dask frame may hold any type.")
     if np.isnan(X.shape[1]):
         raise ValueError("The number of columns is unknown: call compute_chunk_sizes() first.")
     bands = np.split(np.arange(X.shape[1]), np.cumsum(X.chunks[1])[:-1])

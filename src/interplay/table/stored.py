@@ -8,6 +8,7 @@ from functools import partial
 from itertools import pairwise
 from tempfile import SpooledTemporaryFile
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,16 +38,30 @@ class StoredBlock:
             return self.read(columns)
         return np.concatenate([self.read(piece).take(rows, axis=1) for piece in self.pieces(columns)])
 
-    def copy(self, columns: np.ndarray, rows: np.ndarray) -> "StoredBlock":
-        """A block of just these rows, in which only `columns` can be read."""
-        scratch = Scratch(self.shape[1], self.dtype)
-        for piece in in_turn(self.pieces(columns), "Sampling rows"):
-            scratch.append(piece, self.take(piece, rows))
-        return scratch.block()
+    def sample(self, columns: np.ndarray, rows: np.ndarray) -> "Sample":
+        """Copy these rows of some columns, which are in rising order, to where they are quick to read."""
+        scratch = Scratch(len(columns), self.dtype)
+        for piece in in_turn(self.pieces(np.arange(len(columns))), "Sampling rows"):
+            scratch.append(piece, self.take(columns[piece], rows))
+        return Sample(scratch.block(), columns)
 
     def __reduce__(self) -> tuple:
         """Another process may not see this one's files, so it gets the values."""
-        return np.transpose, (self.read(np.arange(self.shape[1])),)
+        return StoredBlock, (self.shape, self.dtype, partial(np.take, self.read(np.arange(self.shape[1])), axis=0))
+
+
+class Sample(NamedTuple):
+    """Some rows of a copy of part of a stored block."""
+
+    copy: StoredBlock
+    columns: np.ndarray  # of the original, in rising order
+    rows: np.ndarray | None = None  # of the copy; None: all
+
+    def take_rows(self, rows: np.ndarray) -> "Sample":
+        return self._replace(rows=rows if self.rows is None else self.rows[rows])
+
+    def read(self, columns: np.ndarray) -> np.ndarray:
+        return self.copy.take(self.columns.searchsorted(columns), self.rows)
 
 
 class ScratchFile:

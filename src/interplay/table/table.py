@@ -17,6 +17,7 @@ from .codes import take_columns, with_bytes, with_lists
 from .target import Target
 
 _IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 20, 0.9
+_TYPES = pd.CategoricalDtype(["constant", "identifier", "categorical", "date", "numeric"])
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ class Table:
     def describe_types(self) -> pd.Categorical:
         is_date = np.isin(self.cells.columns, list(self.cells.source.dates))
         conditions = [self.is_constant, self.is_identifier, ~self.is_numeric, is_date]
-        kinds = ["constant", "identifier", "categorical", "date", "numeric"]
-        return pd.Categorical.from_codes(np.select(conditions, range(4), 4), kinds)
+        kinds = np.select(conditions, np.arange(4, dtype=np.int8), 4)
+        return pd.Categorical.from_codes(kinds, dtype=_TYPES, validate=False)
 
     def positions(self, columns: Iterable[Hashable] | Hashable | None) -> np.ndarray:
         """Look up names or positions, or one of them. The result is sorted."""
