@@ -87,7 +87,7 @@ def test_parquet_with_a_target_and_covariates_from_other_files(frame, tmp_path, 
 def test_plink_with_filters_and_covariates(study, save):
     ages = save("FID IID age\n" + "".join(f"0 iid{row + 1} {row * 7 % 50}\n" for row in range(ROWS)), "study.cov")
     dataset = assert_lazy_equals_eager(study, covariate_file=ages, min_allele_frequency=0.2, force_features=["Sex"])
-    assert dataset.names[-2:] == ["age", "sex"]
+    assert dataset.names[-2:] == ["sex", "age"]
     assert 5 < len(dataset.variants) < 40
     found = dataset.features.to_pandas(dataset.names[-3::-1])
     np.testing.assert_array_equal(found, read_table(study)[dataset.names[-3::-1]])

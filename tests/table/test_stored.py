@@ -108,6 +108,12 @@ def test_empty_partitions_and_a_dask_target():
     assert_allclose(relevance(frame, da.from_array(y, 50)), relevance(frame, y))
 
 
+def test_a_mapped_target(mapped, monkeypatch):
+    monkeypatch.setattr(stored, "PIECE_BYTES", 100)
+    X, y = mixed_table()
+    assert_array_equal(relevance(X, mapped(y)), relevance(X, y))
+
+
 def test_changes_to_a_copy_on_write_array_survive(mapped):
     X, y = mixed_table()
     changed = mapped(np.zeros_like(X), "c")

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .binning import bin_values, default_bins
+from .cells import Cells
 from .source import as_series, read_source
 
 MAX_WHOLE_CLASSES = 20
 TASKS = ("auto", "classification", "regression")
+_ONLY_COLUMN = np.zeros(1, np.intp)
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,15 @@ def read_target(y: Any, n_rows: int, task: str = "auto") -> tuple[Target, np.nda
         raise ValueError(f"task must be one of {', '.join(TASKS)}; got {task!r}.")
     if y is None:
         raise ValueError("This method requires y to be passed, but the target y is None.")
-    series = as_series(y)
+    try:
+        series = as_series(y)
+    except ValueError as error:
+        raise ValueError(f"The target must be one column, with a value for each row. {error}") from None
     if len(series) != n_rows:
         raise ValueError(f"Unequal lengths: the table has {n_rows:,} rows, but the target has {len(series):,}.")
     is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
     source = read_source(series.to_numpy()[:, None] if is_plain else series.to_frame())
-    values, text = source.blocks[0][:, 0], source.labels.get(0)
+    values, text = Cells(source, _ONLY_COLUMN).native(_ONLY_COLUMN)[0], source.labels.get(0)
     present = values == values
     values = values[present]
     if np.isinf(values).any():
