@@ -191,3 +191,16 @@ def test_the_sampled_floor_never_changes_the_result(monkeypatch, n_columns, orde
     expected = find_interactions(X, y, order, top=20)
     monkeypatch.setattr("interplay.measures.scan.Scan.likely_floor", lambda _: floor)
     pd.testing.assert_frame_equal(find_interactions(X, y, order, top=20), expected)
+
+
+def test_leaving_out_hopeless_columns_loses_no_significant_pair(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = (rng.random((400, 300)) < np.geomspace(0.002, 0.3, 300)).astype(int)
+    y = X[:, -1].copy()
+    y[X[:, 130:150].any(axis=1)] ^= 1
+    X[:, 0] = y != X[:, -1]
+    X[:, 1] = X[:, 0] & (np.cumsum(X[:, 0]) <= 12)
+    expected = find_interactions(X, y).query("p_adjusted <= 0.05")
+    monkeypatch.setattr("interplay.measures.interactions._ALWAYS_SCANNED", 10)
+    assert (1, 299) in expected.features.tolist()
+    pd.testing.assert_frame_equal(find_interactions(X, y).query("p_adjusted <= 0.05"), expected)

@@ -6,17 +6,34 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from ..execution import serial_blas, using_threads
+from ..kernels.codes import Codes
 from ..table import Table, Target, read_data
 from .groups import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from .leaders import best_groups
 from .models.testing import adjusted_for, cell_term, empty_model, interaction_evidence
-from .scan import Scan, refuse_endless
+from .scan import Scan, commonest_levels, refuse_endless
+from .tree import falling
 
 _SIGNIFICANCE = 0.05
+_ALWAYS_SCANNED = 20_000  # columns
 _SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
+
+
+def _worth_scanning(codes: Codes, columns: np.ndarray, level: float) -> np.ndarray:
+    """Of very many columns, leave out those with too little entropy for any G² to be significant at `level`."""
+    if len(columns) <= _ALWAYS_SCANNED:
+        return columns
+    n_rows, n_rarer = codes.dense.shape[1], commonest_levels(codes, columns)[1]
+    # At most, the rarer rows are spread evenly over the other levels. Gaps only lower a table's total.
+    spread = np.log(np.clip(n_rarer, 1, np.maximum(codes.levels[columns] - 1, 1)))
+    highest = 2 * n_rarer * (1 + spread + np.log(n_rows / np.maximum(n_rarer, 1)))
+    is_hopeful = highest >= chdtri(1, level)
+    is_hopeful[falling(highest)[:_ALWAYS_SCANNED]] = True
+    return columns[is_hopeful]
 
 
 @serial_blas()
@@ -94,6 +111,7 @@ def find_interactions(
         bins, by_synergy = bins_for_groups(table.n_rows, order), rank_by == "synergy"
         codes, level = codes_for_groups(table.binned(bins), order), _SIGNIFICANCE / max(n_groups, 1)
         kept = max(min(top + _SPARE_NOMINEES, n_groups), 1)
+        columns = columns if by_synergy or required is not None else _worth_scanning(codes, columns, level)
         scan = Scan(codes, target.classes, order, columns, kept, required, significance=level, by_synergy=by_synergy)
         tables = best_groups(scan, top if by_synergy else top + _SPARE_TESTS)
         log_p = _log_p_unbinned(table, target, adjusting, tables, bins)

@@ -37,7 +37,7 @@ def refuse_endless(n_groups: int, order: int, advice: str) -> None:
     if n_groups > limit:
         raise ValueError(
             f"There are {n_groups:.1e} groups of {order} columns, and the limit is {limit:.1e}. {advice} "
-            "config_context(max_groups=...) raises the limit."
+            "config_context(max_groups=...) or --max-groups raises the limit."
         )
 
 

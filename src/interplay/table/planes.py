@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from ..execution import run_tiles, spans
+from ..execution import refuse_oversized, run_tiles, spans
 from ..kernels.bits import LINE_BYTES
 from ..kernels.codes import Codes
 from ..kernels.planes import Planes, pack_shelves
@@ -38,6 +38,7 @@ def pack_planes(codes: Codes, columns: np.ndarray) -> Planes:
         widths[-1] += width
     strips = np.cumsum([0, *(-(-width // BITS) for width in widths)])
     n_rows = codes.dense.shape[1]
+    refuse_oversized(strips[-1] * n_rows * LINE_BYTES, f"Packing {len(columns):,} columns", "Shortlist them first.")
     planes = Planes(
         aligned_zeros(strips[-1] * n_rows * DOUBLES, np.uint64).reshape(strips[-1], n_rows * DOUBLES),
         lanes,
