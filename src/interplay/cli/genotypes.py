@@ -15,10 +15,12 @@ def with_loci(frame: pd.DataFrame, column: str, dataset: Dataset) -> pd.DataFram
     """Add chromosome and position after `column`, which holds names or groups of them. A covariate has neither."""
     if dataset.variants is None:
         return frame
-    located = frame.copy()
+    cells, located = frame[column].tolist(), frame.copy(deep=False)
+    named = {name for cell in cells for name in (cell if isinstance(cell, tuple) else [cell])}
+    variants = dataset.variants[dataset.variants["name"].isin(named)]
     for field in ("position", "chromosome"):
-        known = dict(zip(dataset.variants["name"], dataset.variants[field].tolist(), strict=True))
-        values = [tuple(map(known.get, cell)) if isinstance(cell, tuple) else known.get(cell) for cell in frame[column]]
+        known = dict(zip(variants["name"].tolist(), variants[field].tolist(), strict=True))
+        values = [tuple(map(known.get, cell)) if isinstance(cell, tuple) else known.get(cell) for cell in cells]
         located.insert(frame.columns.get_loc(column) + 1, field, pd.Series(values, frame.index, dtype=object))
     return located
 

@@ -55,8 +55,7 @@ class Job:
         categorical, numeric = self._named_by("categorical"), self._named_by("numeric")
         if both := sorted(set(categorical) & set(numeric)):
             raise click.UsageError(f"{listed(both)} cannot be both --categorical and --numeric.")
-        dtypes = self.dataset.source.dtypes
-        if text := [name for name in numeric if not self.is_sparse and is_text(dtypes[name])]:
+        if text := [name for name in numeric if not self.is_sparse and is_text(self.dataset.features.dtypes[name])]:
             raise ValueError(f"--numeric does not apply to {listed(text)}, read as text.")
         types = dict.fromkeys(self.keys([*self.dataset.categorical, *categorical]), True)
         return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": self.task}

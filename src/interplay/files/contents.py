@@ -83,16 +83,10 @@ class Contents:
 
     @cached_property
     def names(self) -> list[str]:
-        names = [] if self.sparse is None else self.sparse.names.tolist()
-        return names + self.dtypes.index.tolist()
-
-    @cached_property
-    def dtypes(self) -> pd.Series:
-        """Of all but the sparse columns."""
-        if self.stored is None:
-            return self.frame.dtypes
-        own = self.frame.dtypes.set_axis(self.frame.columns.astype(object))
-        return pd.concat([self.stored.dtypes[~self.stored.columns.isin(own.index)], own])
+        own = self.frame.columns.tolist()
+        if self.stored is not None:
+            return self.stored.columns[~self.stored.columns.isin(own)].tolist() + own
+        return own if self.sparse is None else self.sparse.names.tolist() + own
 
     @cached_property
     def head(self) -> pd.DataFrame:
@@ -117,11 +111,22 @@ class Contents:
             return pd.DataFrame({name: self.frame.get(name, columns.get(name)) for name in names}, self.frame.index)
         if self.stored is None:
             return self.frame[list(names)]
-        own = self.frame.loc[:, self.frame.columns.isin(names)]
-        if not own.shape[1]:
-            return self.stored.to_pandas(names)
+        own = set(self.frame.columns)
         fetched = self.stored.to_pandas([name for name in names if name not in own])
-        return pd.concat([own, fetched], axis=1)[list(names)]
+        return pd.concat([self.frame, fetched], axis=1)[list(names)]
+
+    def lazily(self, without: Collection[str]) -> LazyTable:
+        """Return all but some columns of a stored table, unread."""
+        stored, own = self.stored, self.frame.drop(columns=list(without), errors="ignore")
+        assert stored is not None
+        kept = np.flatnonzero(~stored.columns.isin([*without, *own.columns]))
+        names = pd.Index(np.append(stored.columns[kept], own.columns), dtype=object)
+
+        def fetch(positions: np.ndarray) -> pd.DataFrame:
+            return stored.fetch(kept[positions]) if positions.max() < len(kept) else self.take(names[positions])
+
+        dtypes = np.append(stored.dtypes.to_numpy()[kept], own.dtypes)
+        return LazyTable(pd.Series(dtypes, names, object), len(own), fetch)
 
     def as_written(self, names: Sequence[str]) -> pd.DataFrame:
         """Return some columns as the file spells them."""

@@ -179,8 +179,7 @@ def _features(
     table: Contents, names: Sequence[str], not_features: set[str], lazy: bool
 ) -> pd.DataFrame | sparse.csc_array | LazyTable:
     if table.stored is not None and lazy:
-        dtypes = table.dtypes[~table.dtypes.index.isin(not_features)]
-        return LazyTable(dtypes, len(table.frame), lambda positions: table.take(dtypes.index[positions]))
+        return table.lazily(not_features)
     if table.sparse is None:
         return table.take(names)
     dense = table.frame.drop(columns=list(not_features), errors="ignore")

@@ -95,7 +95,7 @@ def _key_column(contents: Contents, name: str) -> str:
 
 def _best_first(identifiers: Sequence[str], contents: Contents) -> list[str]:
     """Put row numbers last, since those of two files match whether or not the rows do."""
-    return sorted(identifiers, key=lambda name: (contents.dtypes[name].kind in "iuf", name == ROW_NAMES))
+    return sorted(identifiers, key=lambda name: (contents.head[name].dtype.kind in "iuf", name == ROW_NAMES))
 
 
 def _row_keys(contents: Contents, key: Sequence[str]) -> pd.Series:

@@ -1,6 +1,7 @@
 """Read PLINK's binary genotypes, and the phenotype and covariate files that go with them."""
 
 import csv
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,7 @@ _MISSING_CALL = -127
 _MISSING_VALUE = -9
 _CALLS_PER_TILE = 1 << 22
 _BED_HEADER_BYTES = 3
-_LAST_FIELD = 5
+_LINES_PER_CHUNK = 1 << 14
 _RAW_HEADER = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 
 
@@ -36,7 +37,7 @@ def read_bed(path: Path, *, min_allele_frequency: float = 0, min_call_rate: floa
         raise ValueError(f"The least call rate must be between 0 and 1, not {min_call_rate}.")
     _, bim, fam = file_set(path)
     variants = _read_variants(bim)
-    samples = _read_fields(fam, {0: "FID", 1: "IID", 4: "sex", 5: _PHENOTYPE})
+    samples = _read_samples(fam)
     _check_size(path, len(samples), len(variants))
     bed = require("bed_reader").open_bed(
         path.absolute(), iid_count=len(samples), sid_count=len(variants), num_threads=1
@@ -55,7 +56,7 @@ def read_bed(path: Path, *, min_allele_frequency: float = 0, min_call_rate: floa
             raise ValueError("No variant passes the filters.")
         variants = variants[is_kept].reset_index(drop=True)
 
-    names = pd.Index(variants["name"].tolist(), dtype=object)
+    names = pd.Index(variants["name"].to_numpy(object), dtype=object)
     fetch = partial(_read_genotypes, bed, np.flatnonzero(is_kept), names)
     return Contents(
         samples[list(SAMPLE_KEY)].assign(**{_PHENOTYPE: decode_phenotype(samples[_PHENOTYPE])}),
@@ -129,30 +130,44 @@ def _decode_sex(values: pd.Series) -> pd.Series:
     return numbers.where(numbers.isin([1, 2]))
 
 
-def _read_fields(path: Path, names: dict[int, str]) -> pd.DataFrame:
-    """Read some of the six fields of a .bim or .fam file."""
-    wanted = sorted({*names, _LAST_FIELD})
+def _read_fields(path: Path) -> Iterator[pd.DataFrame]:
+    """Yield the six fields of a .bim or .fam file, some rows at a time: as text, a genome's take hundreds of MB."""
+    options = {"usecols": range(6), "dtype": object, "na_filter": False, "quoting": csv.QUOTE_NONE}
     try:
-        fields = pd.read_csv(
-            path.absolute(), sep=r"\s+", header=None, usecols=wanted, dtype=str, na_filter=False, quoting=csv.QUOTE_NONE
-        )
+        with pd.read_csv(path.absolute(), sep=r"\s+", header=None, chunksize=_LINES_PER_CHUNK, **options) as chunks:
+            for fields in chunks:
+                if (is_short := fields[5].eq("")).any():
+                    raise ValueError(f"Row {is_short.idxmax() + 1:,} has fewer.")
+                yield fields
     except ValueError as error:
-        raise ValueError(f"{path.name} must be text with six fields a line.") from error
-    if (is_short := fields[_LAST_FIELD].eq("")).any():
-        raise ValueError(f"Row {is_short.argmax() + 1:,} of {path.name} has fewer than six fields.")
-    return fields[list(names)].rename(columns=names)
+        raise ValueError(f"{path.name} must be text with six fields a line. {error}") from error
+
+
+def _read_samples(path: Path) -> pd.DataFrame:
+    return (
+        pd.concat(_read_fields(path))
+        .set_axis(["FID", "IID", "father", "mother", "sex", _PHENOTYPE], axis=1)
+        .astype(str)
+    )
+
+
+def _locate(fields: pd.DataFrame, path: Path) -> pd.DataFrame:
+    try:
+        positions = fields[3].astype("int64")
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{path.name} has a position that is not a whole number: {error}") from error
+    return pd.DataFrame({"name": fields[1], "chromosome": fields[0], "position": positions})
 
 
 def _read_variants(path: Path) -> pd.DataFrame:
-    variants = _read_fields(path, {1: "name", 0: "chromosome", 3: "position"})
-    if not (is_whole := variants["position"].str.fullmatch(r"-?[0-9]{1,18}")).all():
-        raise ValueError(f"The position in row {is_whole.argmin() + 1:,} of {path.name} is not a whole number.")
+    variants = pd.concat([_locate(fields, path) for fields in _read_fields(path)], ignore_index=True)
     # Files converted from VCF call every unnamed variant ".".
     if (unclear := variants["name"].duplicated(keep=False) | variants["name"].eq(".")).any():
-        names = variants["name"].mask(unclear, variants["chromosome"] + ":" + variants["position"])
+        loci = variants["chromosome"][unclear] + ":" + variants["position"][unclear].astype(str)
+        names = variants["name"].mask(unclear, loci)
         copy_number = names.groupby(names, sort=False).cumcount() + 1
         variants["name"] = names.mask(copy_number > 1, names + "#" + copy_number.astype(str))
-    return variants.astype({"position": "int64"})
+    return variants
 
 
 def _call_rate_and_minor_frequency(bed: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -45,10 +45,12 @@ class LazyTable:
     def to_pandas(self, columns: Sequence[Hashable] | None = None) -> pd.DataFrame:
         """Read the named columns, or all, into memory."""
         names = self.columns if columns is None else pd.Index(columns, dtype=object)
+        if not len(names):
+            return pd.DataFrame(index=range(self.n_rows))
         positions = self.columns.get_indexer(names)
         if (positions < 0).any():
             raise ValueError(f"Unknown column {names[positions.argmin()]!r}.")
-        return self.fetch(positions) if len(positions) else pd.DataFrame(index=range(self.n_rows))
+        return self.fetch(positions)
 
 
 def source_from_lazy(table: LazyTable) -> Source:
