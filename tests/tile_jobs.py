@@ -11,6 +11,18 @@ import numpy as np
 from interplay.execution import current_settings, reduce_tiles, using_threads
 
 PATIENCE = 120  # Seconds after which a wait is a deadlock.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "protocol": "tcp",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},  # Dask serves its health page even with no dashboard.
+}
+
+
+def start_cluster(n_workers, **options):
+    from distributed import LocalCluster
+
+    return LocalCluster(n_workers=n_workers, threads_per_worker=1, silence_logs=50, **LOOPBACK, **options)
 
 
 class Sums(NamedTuple):

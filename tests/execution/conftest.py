@@ -4,7 +4,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from tile_jobs import LoggedJob
+from distributed import Client
+from tile_jobs import LoggedJob, start_cluster
+
+
+@pytest.fixture(scope="module")
+def workers():
+    """A client of two one-thread processes."""
+    with start_cluster(2) as started, Client(started, set_as_default=False) as client:
+        yield client
 
 
 @pytest.fixture

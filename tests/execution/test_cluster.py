@@ -9,22 +9,10 @@ from functools import partial
 import distributed
 import numpy as np
 import pytest
-from tile_jobs import PATIENCE, LoggedJob, describe_array, report_settings
+from tile_jobs import LOOPBACK, PATIENCE, LoggedJob, describe_array, report_settings, start_cluster
 
 from interplay import config_context
 from interplay.execution import cluster, parcel, reduce_tiles, using_threads
-
-LOOPBACK = {
-    "host": "127.0.0.1",
-    "protocol": "tcp",
-    "dashboard_address": None,
-    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-}
-
-
-def start_cluster(n_workers, **options):
-    return distributed.LocalCluster(n_workers=n_workers, threads_per_worker=1, silence_logs=50, **LOOPBACK, **options)
-
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
@@ -40,12 +28,6 @@ def run_on(client, job):
 
 def n_tasks(client):
     return client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
-
-
-@pytest.fixture(scope="module")
-def workers():
-    with start_cluster(2) as started, distributed.Client(started, set_as_default=False) as client:
-        yield client
 
 
 @pytest.fixture
