@@ -134,3 +134,20 @@ def test_limits_take_units(text, amount, run, monkeypatch):
     monkeypatch.setattr("interplay.cli.select.run", lambda **_: seen.append(current_settings()))
     run(f"{SELECT} --max-memory '{text}' --max-groups '{text}'")
     assert (seen[0].max_memory, seen[0].max_groups) == (amount, amount)
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--output a.csv", "--output a.csv.gz", "--output a.xlsx", "--output a.parquet", "--report a.html", "--names a"],
+)
+def test_a_full_disk_gives_a_clear_error_and_keeps_the_old_file(option, run, folder):
+    resource, path = pytest.importorskip("resource"), folder / option.split()[1]
+    run(f"{SELECT} -m jmi -k 3 {option}")
+    before, files, limits = path.read_bytes(), set(folder.iterdir()), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (8, limits[1]))  # Writes now fail part way, as on a full disk.
+    try:
+        result = run(f"{SELECT} -m jmi -k 4 {option}", code=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert result.stderr.splitlines()[-1] == f"Error: {path.name}: File too large."
+    assert (path.read_bytes(), set(folder.iterdir())) == (before, files)

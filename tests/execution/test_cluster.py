@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,6 +14,7 @@ from tile_jobs import LOOPBACK, PATIENCE, LoggedJob, describe_array, report_sett
 
 from interplay import config_context
 from interplay.execution import cluster, parcel, reduce_tiles, using_threads
+
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
@@ -76,6 +78,17 @@ def test_a_worker_has_one_thread_and_the_callers_limits(client):
 def test_a_tiles_error_reaches_the_caller(client):
     with config_context(client=client), pytest.raises(ValueError, match="invalid literal"):
         reduce_tiles(int, ["1", "one", *"2" * 50], max, "")
+
+
+def test_ctrl_c_leaves_nothing_on_the_cluster(client, tmp_path, ctrl_c_works):
+    def press_ctrl_c():
+        wait_until((tmp_path / "log").exists)
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Thread(target=press_ctrl_c).start()
+    with pytest.raises(KeyboardInterrupt):
+        run_on(client, LoggedJob(tmp_path, 10**6))
+    wait_until(lambda: not n_tasks(client))
 
 
 def test_a_worker_with_other_code_is_refused(client, job, monkeypatch):

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import pytest
 from click.testing import CliRunner
 from real_jobs import JOBS, run_job
 from tile_jobs import PATIENCE

@@ -1,20 +1,18 @@
 import os
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from samples import mixed_table, random_levels
 from threadpoolctl import threadpool_info, threadpool_limits
+from tile_jobs import PATIENCE
 
-from interplay import FCBF, config_context, pairwise
+from interplay import FCBF, InteractionSelector, ReliefF, config_context, find_interactions, pairwise
 from interplay.execution import map_tiles, run_tiles, runner, serial_blas, spans, using_threads
 from interplay.execution.config import current_settings
-
-PATIENCE = 120  # Seconds after which a wait is a deadlock.
 
 
 @pytest.mark.parametrize("total", [0, 1, 7, 64, 65])
@@ -71,7 +69,7 @@ def press_ctrl_c():
 @pytest.mark.parametrize("progress", [False, True])
 @pytest.mark.parametrize("n_jobs", [1, 3])
 @pytest.mark.parametrize(("stop", "error"), [(fail, KeyError), (press_ctrl_c, KeyboardInterrupt)])
-def test_an_error_or_ctrl_c_drops_the_remaining_tiles(stop, error, n_jobs, progress):
+def test_an_error_or_ctrl_c_drops_the_remaining_tiles(stop, error, n_jobs, progress, ctrl_c_works):
     started = []
 
     def work(tile):
@@ -79,39 +77,55 @@ def test_an_error_or_ctrl_c_drops_the_remaining_tiles(stop, error, n_jobs, progr
         if tile == 5:
             stop()
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
-    try:
-        with using_threads(n_jobs), config_context(progress=progress):
-            with pytest.raises(error):
-                run_tiles(work, range(10_000))
-            assert list(map_tiles(abs, [-1, -2])) == [1, 2]
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with using_threads(n_jobs), config_context(progress=progress):
+        with pytest.raises(error):
+            run_tiles(work, range(10_000))
+        assert list(map_tiles(abs, [-1, -2])) == [1, 2]
     assert len(started) < 30
 
 
+def test_ctrl_c_stops_a_real_scan_within_a_few_tiles(monkeypatch, ctrl_c_works):
+    pool, submitted = runner._pool(2, os.getpid()), []
+
+    def submit(*task, submit=pool.submit):
+        if len(submitted) == 20:
+            submit(press_ctrl_c)
+        submitted.append(submit(*task))
+        return submitted[-1]
+
+    X = np.random.default_rng(0).integers(0, 3, (200, 500))
+    monkeypatch.setattr(pool, "submit", submit)
+    with pytest.raises(KeyboardInterrupt):
+        find_interactions(X, X[:, 0] > 0, order=4, n_jobs=2)  # thousands of tiles
+    assert len(submitted) < 40
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_can_fit():
+def test_a_child_forked_after_a_fit_and_during_another_can_fit(start_python):
     script = f"""
-import os, signal, numpy as np, interplay
+import os, signal, threading, numpy as np, interplay
+from interplay.execution import blas
 X = np.random.default_rng(0).integers(0, 3, (300, 2000))
 def fit():
-    return interplay.FCBF(n_jobs=2).fit(X, X[:, 7]).get_support(indices=True).tolist()
+    return interplay.InteractionSelector(max_order=2, n_jobs=2).fit(X, X[:, 7]).get_support(indices=True).tolist()
 assert fit() == [7]
+blas._lock.acquire()  # as another thread's fit does for a moment
+threading.Timer(0.1, blas._lock.release).start()
 if not (child := os.fork()):
-    signal.alarm({PATIENCE})
+    signal.alarm({PATIENCE} // 2)
     os._exit(fit() != [7])
 assert os.waitpid(child, 0)[1] == 0
 """
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    process = start_python(script)
+    output = process.communicate(timeout=PATIENCE)
+    assert process.returncode == 0, output
 
 
-def test_concurrent_fits_do_not_disturb_each_other():
+@pytest.mark.parametrize("method", [InteractionSelector, FCBF, ReliefF])
+def test_concurrent_fits_do_not_disturb_each_other(method):
     def work(seed):
-        return FCBF(n_jobs=2).fit(*mixed_table(seed=seed)).ranking_, pairwise(
-            random_levels(50, [3] * 400, seed), n_jobs=2
-        )
+        importances = method(n_jobs=2).fit(*mixed_table(seed=seed)).feature_importances_
+        return importances, pairwise(random_levels(50, [3] * 400, seed), n_jobs=2)
 
     with ThreadPoolExecutor(4) as pool:
         for seed, found in enumerate(pool.map(work, range(8))):
@@ -138,3 +152,9 @@ def test_blas_is_serial_until_the_last_of_overlapping_fits_ends():
         assert threads() == 1
         second.__exit__(None, None, None)
         assert threads() == 2
+
+
+@pytest.mark.parametrize("setting", [{"max_groups": 0}, {"max_memory": float("nan")}, {"max_memory": "8GB"}])
+def test_a_limit_is_a_positive_number(setting):
+    with pytest.raises(ValueError, match="must be a positive number"):
+        config_context(**setting).__enter__()

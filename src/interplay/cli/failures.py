@@ -1,5 +1,7 @@
 """End with a one-line message and a meaningful exit code, in place of a traceback."""
 
+import atexit
+import gc
 import os
 import sys
 from enum import IntEnum
@@ -8,6 +10,8 @@ from typing import Any, NoReturn
 import click
 
 from .text import printable, tell
+
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class ExitCode(IntEnum):
@@ -20,6 +24,12 @@ class ExitCode(IntEnum):
 
 
 class Program(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as the whole process. Searching the imported modules for garbage would take a quarter of a short run."""
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -31,6 +41,8 @@ class Program(click.Group):
             # Python flushes standard output on exit, and would complain again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(ExitCode.CLOSED_PIPE)
+        except (ConnectionError, ChildProcessError) as error:
+            _fail(str(error), ExitCode.MISSING_RESOURCE)
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), ExitCode.BAD_INPUT)
         except ValueError as error:

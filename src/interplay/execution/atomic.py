@@ -36,7 +36,12 @@ def replacing(path: Path) -> Iterator[Path]:
     # A folder of its own lets the draft bear the final name, which archives record.
     with tempfile.TemporaryDirectory(dir=path.parent.absolute(), prefix=".draft-") as folder:
         draft = Path(folder, path.name)
-        yield draft
+        try:
+            yield draft
+        except Exception as error:  # A failed write names no file or the draft, and some libraries wrap the error.
+            if code := getattr(error, "errno", None) or getattr(error.__context__, "errno", None):
+                raise OSError(code, os.strerror(code), str(path)) from error
+            raise
         draft.replace(path)
 
 
