@@ -1,11 +1,16 @@
-"""Pick each row's neighbours from its distances. A row's distance to itself must be NaN."""
+"""Pick each row's neighbours from its distances. A row's distance to itself, and any padding, must be NaN."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from .heap import replace_least
-from .jit import helper, kernel
+from .jit import helper, inline, kernel
+from .vectors import DOUBLES, LANES, absolute, at_least, lane, larger, load, smaller, splat, store
+
+# For each mask of a vector of distances: how many bits it has set, and their places first in a vector of integers.
+_BITS = np.arange(1 << DOUBLES)[:, None] >> np.arange(LANES) & 1
+_COUNTS, _PLACES = _BITS.sum(axis=1), np.argsort(-_BITS, axis=1, kind="stable").astype(np.int32)
 
 
 class Sets(NamedTuple):
@@ -20,75 +25,140 @@ class Sets(NamedTuple):
     weights: np.ndarray
 
 
+@inline
+def _append(mask: int, first: int, members: np.ndarray, end: int) -> int:
+    """List the rows that a mask picks from `first` on, with no branch. `members` needs a vector's room to spare."""
+    store(members, end, load(_PLACES, mask * LANES) + splat(np.int32(first)))
+    return end + _COUNTS[np.uint64(mask)]
+
+
+@helper
+def _append_within(row: np.ndarray, start: int, stop: int, limit: float, members: np.ndarray, end: int) -> int:
+    """List the rows from `start` to `stop` that are within `limit`, and any past the last whole vector."""
+    whole = stop - stop % DOUBLES
+    for at in range(start, whole, DOUBLES):
+        end = _append(at_least(splat(limit), load(row, at)), at, members, end)
+    return _append((1 << stop - whole) - 1, whole, members, end)
+
+
+@helper
+def _find_candidates(
+    row: np.ndarray, classes: np.ndarray, tie: float, heaps: np.ndarray, limits: np.ndarray, candidates: np.ndarray
+) -> int:
+    """Set each class's limit to its k-th least distance plus `tie`. List all rows within theirs, and a few more."""
+    for label in range(len(limits)):
+        limits[label] = np.inf
+        for place in range(heaps.shape[1]):
+            heaps[label, place] = -np.inf  # Negated, so that the heap's least is the farthest.
+    start, count, loosest = 0, 0, np.inf
+    while start < len(classes):  # The limits tighten ever more slowly, so each stretch is twice the last.
+        stop = min(2 * start + 4 * DOUBLES, len(classes))
+        for other in candidates[count : _append_within(row, start, stop, loosest, candidates, count)]:
+            label, distance = np.uint32(classes[np.uint32(other)]), row[np.uint32(other)]
+            candidates[count] = other
+            count += distance <= limits[label]
+            if -distance > heaps[label, 0]:
+                replace_least(heaps[label], -distance)
+                limits[label] = tie - heaps[label, 0]
+        start, loosest = stop, 0.0
+        for limit in limits:
+            loosest = max(loosest, limit)
+    return count
+
+
 @kernel
 def nearest_by_class(
-    distances: np.ndarray, classes: np.ndarray, k: int, tie: float, sizes: np.ndarray, members: np.ndarray
+    distances: np.ndarray, classes: np.ndarray, k: int, ties: np.ndarray, sizes: np.ndarray, members: np.ndarray
 ) -> None:
-    """Two sets per row and class: those nearer than its k-th nearest, and those that tie with that one.
+    """Two sets per row and class: those nearer than its k-th nearest, and those within the row's tie of that one.
 
     `sizes` is (rows, classes, 2) and starts as zeros.
     """
     n_classes = sizes.shape[1]
-    heaps, limits = np.empty((n_classes, k)), np.empty(n_classes)  # Negated, so the heap's least is the farthest.
-    candidates, places = np.empty(len(classes), np.int32), np.empty((n_classes, 2), np.int64)
-    end = 0
+    heaps, limits, places = np.empty((n_classes, k)), np.empty(n_classes), np.empty((n_classes, 2), np.int64)
+    candidates, end = np.empty(len(classes) + LANES, np.int32), 0
     for index in range(len(sizes)):
-        row, n_candidates = distances[index], 0
-        for label in range(n_classes):
-            limits[label] = np.inf
-            for place in range(k):
-                heaps[label, place] = -np.inf
-        for other in range(len(classes)):
-            its_class = np.uint32(classes[other])
-            if row[other] <= limits[its_class]:
-                candidates[n_candidates] = other
-                n_candidates += 1
-                if -row[other] > heaps[its_class, 0]:
-                    replace_least(heaps[its_class], -row[other])
-                    limits[its_class] = tie - heaps[its_class, 0]
-        for other in candidates[:n_candidates]:
-            if row[other] <= limits[classes[other]]:
-                sizes[index, classes[other], int(row[other] >= limits[classes[other]] - 2 * tie)] += 1
+        row, tie, count = distances[index], ties[index], 0
+        for other in candidates[: _find_candidates(row, classes, tie, heaps, limits, candidates)]:
+            candidates[count] = other
+            count += row[other] <= limits[classes[other]]
+        for other in candidates[:count]:
+            sizes[index, classes[other], int(row[other] >= limits[classes[other]] - 2 * tie)] += 1
         for label in range(n_classes):
             places[label, 0], places[label, 1] = end, end + sizes[index, label, 0]
             end = places[label, 1] + sizes[index, label, 1]
-        for other in candidates[:n_candidates]:
-            if row[other] <= limits[classes[other]]:
-                tied = int(row[other] >= limits[classes[other]] - 2 * tie)
-                members[places[classes[other], tied]] = other
-                places[classes[other], tied] += 1
-
-
-@helper
-def _append_marked(marks: np.ndarray, wanted: np.uint8, members: np.ndarray, end: int) -> int:
-    for row in range(len(marks)):  # No branch: a third of the rows are marked, in no pattern.
-        members[np.uint64(end)] = row
-        end += marks[row] == wanted
-    return end
+        for other in candidates[:count]:
+            tied = int(row[other] >= limits[classes[other]] - 2 * tie)
+            members[places[classes[other], tied]] = other
+            places[classes[other], tied] += 1
 
 
 @kernel
-def within_bounds(
+def describe_rows(distances: np.ndarray, count: int, means: np.ndarray, spreads: np.ndarray) -> None:
+    """The mean and standard deviation of the `count` distances in each row, which is padded to whole vectors."""
+    zero = splat(0.0)
+    for index in range(len(means)):
+        row, sums, squares = distances[index], zero, zero
+        origin = np.fmax(row[0], row[1])  # About a far one, a small spread would be lost in rounding.
+        for at in range(0, len(row), DOUBLES):
+            offsets = load(row, at) - splat(origin)
+            offsets = larger(offsets, zero) + smaller(offsets, zero)  # 0 for NaN
+            sums, squares = sums + offsets, squares + offsets * offsets
+        mean = square = 0.0
+        for place in range(DOUBLES):
+            mean, square = mean + lane(sums, place) / count, square + lane(squares, place) / count
+        means[index], spreads[index] = origin + mean, np.sqrt(max(square - mean**2, 0.0))
+
+
+@kernel
+def mark_close_calls(distances: np.ndarray, edges: np.ndarray, doubts: np.ndarray, out: np.ndarray) -> None:
+    """Say of each row if it has a distance within its doubt of one of its edges."""
+    for index in range(len(edges)):
+        row, least = distances[index], splat(np.inf)
+        for edge in edges[index]:
+            for at in range(0, len(row), DOUBLES):
+                least = smaller(absolute(load(row, at) - splat(edge)), least)
+        out[index] = at_least(splat(doubts[index]), least) != 0
+
+
+@kernel
+def beyond_edges(
     distances: np.ndarray,
-    bounds: np.ndarray,
+    edges: np.ndarray,
     own: np.ndarray,
     targets: np.ndarray,
     radius: float,
     sizes: np.ndarray,
     members: np.ndarray,
 ) -> None:
-    """Two sets per row and pair of bounds: the misses and the hits whose distance lies strictly between them.
+    """Per row, the misses and the hits that are nearer than its first edge, then those farther than any second.
 
-    A hit's target is within `radius` of the row's `own`. `sizes` is (rows, pairs of bounds, 2).
+    A hit's target is within `radius` of the row's `own`. `targets` is padded too. `sizes` is (rows, edges, 2).
     """
-    marks, end = np.empty(len(targets), np.uint8), 0
+    hits, end = np.empty(len(targets) // DOUBLES, np.uint8), 0
     for index in range(len(sizes)):
-        row, target = distances[index], own[index]
+        row, target = distances[index], splat(own[index])
         for band in range(sizes.shape[1]):
-            low, high = bounds[index, band, 0], bounds[index, band, 1]
-            for other in range(len(targets)):
-                inside = (row[other] > low) & (row[other] < high)
-                marks[other] = np.uint8(abs(targets[other] - target) < radius) if inside else np.uint8(2)
-            for is_hit in range(2):
-                start, end = end, _append_marked(marks, np.uint8(is_hit), members, end)
-                sizes[index, band, is_hit] = end - start
+            edge, start = splat(edges[index, band]), end
+            for part in range(len(hits)):
+                at = part * DOUBLES
+                beyond = at_least(load(row, at), edge) if band else at_least(edge, load(row, at))
+                misses = at_least(absolute(load(targets, at) - target), splat(radius))
+                end, hits[part] = _append(beyond & misses, at, members, end), beyond & ~misses
+            sizes[index, band, 0], start = end - start, end
+            for part in range(len(hits)):
+                end = _append(np.int64(hits[part]), part * DOUBLES, members, end)
+            sizes[index, band, 1] = end - start
+
+
+@kernel
+def add_loads(sets: Sets, out: np.ndarray) -> None:
+    """Add each pair's weight to out[channel, row] for both of its rows."""
+    for index in range(len(sets.rows)):
+        members = sets.members[sets.starts[index] : sets.starts[index + 1]]
+        for channel in range(len(out)):
+            weight, loads = sets.weights[index, channel], out[channel]
+            if weight:
+                loads[sets.rows[index]] += weight * len(members)
+                for member in members:
+                    loads[np.uint32(member)] += weight

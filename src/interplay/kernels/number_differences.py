@@ -1,88 +1,142 @@
-"""Differences between rows in dense numeric columns."""
+"""Exact differences between rows in dense numeric columns. A gap is NaN, and differs by 0."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel
+from .jit import helper, inline, kernel
 from .neighbours import Sets
-from .vectors import DOUBLES, absolute, larger, load, splat, store
+from .vectors import DOUBLES, absolute, lane, larger, load, smaller, splat, store
 
-# What a column adds to a distance. Since |a - b| = 2 max(a, b) - a - b, the cheapest term will do where no gaps are.
-LARGER, ABSOLUTE, SQUARED, _WITHOUT_GAPS = range(4)
 ROW_TILE = 4
-COLUMN_TILE = 2 * DOUBLES
-_COLUMNS_PER_PASS = 256
+BLOCK = 2 * DOUBLES  # columns
+_WITHOUT_GAPS, _ABSOLUTE, _SQUARED = range(3)
+_COLUMNS_PER_PASS = 128
+_ROWS_PER_BAND = 2048  # Their part of a block stays in the cache.
 
 
-@inline
-def _term(a: Any, b: Any, kind: int) -> Any:
-    if kind == LARGER:
-        return larger(a, b)
-    if kind == _WITHOUT_GAPS:
-        return absolute(a - b)
-    difference = larger(absolute(a - b), splat(0.0))  # A gap gives 0.
-    return difference * difference if kind == SQUARED else difference
+class Blocks(NamedTuple):
+    values: np.ndarray  # (blocks, rows, 16 columns), padded with zeros both ways
+    n_columns: int
+    n_whole: int  # The columns without gaps come first.
+    squared: bool
 
 
-@inline
-def _add_tile(own: np.ndarray, others: np.ndarray, start: int, stop: int, kind: int, out: np.ndarray, at: int) -> None:
-    width = out.shape[1]
-    a, b, c, d = load(out, at), load(out, at + width), load(out, at + 2 * width), load(out, at + 3 * width)
-    for column in range(np.uint64(start), np.uint64(stop)):
-        theirs = load(others, np.int64(column) * DOUBLES)
-        a += _term(splat(own[column, 0]), theirs, kind)
-        b += _term(splat(own[column, 1]), theirs, kind)
-        c += _term(splat(own[column, 2]), theirs, kind)
-        d += _term(splat(own[column, 3]), theirs, kind)
-    store(out, at, a)
-    store(out, at + width, b)
-    store(out, at + 2 * width, c)
-    store(out, at + 3 * width, d)
-
-
-@kernel
-def add_number_terms(own: np.ndarray, panels: np.ndarray, kind: int, first: int, out: np.ndarray) -> None:
-    """Add the terms between some rows and the rows from `first` on, or from a little earlier.
-
-    `own` is (tiles, columns, 4 rows) and `panels` is (panels, columns, 8 rows).
-    """
-    for start in range(0, panels.shape[1], _COLUMNS_PER_PASS):
-        stop = min(start + _COLUMNS_PER_PASS, panels.shape[1])
-        for panel in range(first // DOUBLES, len(panels)):
-            for tile in range(len(own)):
-                at = tile * ROW_TILE * out.shape[1] + panel * DOUBLES
-                if kind == LARGER:  # Its own copy of the loop, free of the other terms.
-                    _add_tile(own[tile], panels[panel], start, stop, LARGER, out, at)
-                else:
-                    _add_tile(own[tile], panels[panel], start, stop, kind, out, at)
-
-
-@inline
-def _sum_differences(values: np.ndarray, sets: Sets, index: int, kind: int) -> tuple[Any, Any]:
-    at = sets.rows[index] * COLUMN_TILE
-    own_low, own_high = load(values, at), load(values, at + DOUBLES)
-    low = high = splat(0.0)
-    for member in range(np.uint64(sets.starts[index]), np.uint64(sets.starts[index + 1])):
-        at = sets.members[member] * COLUMN_TILE
-        low += _term(own_low, load(values, at), kind)
-        high += _term(own_high, load(values, at + DOUBLES), kind)
+@helper
+def _extremes(values: np.ndarray) -> tuple[float, float]:
+    lows, highs = splat(np.inf), splat(-np.inf)
+    for at in range(0, len(values) - DOUBLES + 1, DOUBLES):
+        lows, highs = smaller(load(values, at), lows), larger(load(values, at), highs)
+    low, high = np.inf, -np.inf
+    for place in range(DOUBLES):
+        value = values[max(len(values) - 1 - place, 0)]  # The vectors may have left the last few.
+        low, high = np.fmin(min(low, lane(lows, place)), value), np.fmax(max(high, lane(highs, place)), value)
     return low, high
 
 
 @kernel
-def add_number_differences(blocks: np.ndarray, sets: Sets, kind: int, out: np.ndarray) -> None:
-    """Add each pair's weighted difference to out[channel, column]. `blocks` is (blocks, rows, 16 columns)."""
-    for block in range(len(blocks)):
-        values = blocks[block]
-        for index in range(len(sets.rows)):
-            if sets.starts[index] == sets.starts[index + 1]:
-                continue
-            if kind == LARGER:
-                low, high = _sum_differences(values, sets, index, _WITHOUT_GAPS)
-            else:
-                low, high = _sum_differences(values, sets, index, kind)
-            for channel in range(len(out)):
-                weight, at = splat(sets.weights[index, channel]), channel * out.shape[1] + block * COLUMN_TILE
-                store(out, at, load(out, at) + weight * low)
-                store(out, at + DOUBLES, load(out, at + DOUBLES) + weight * high)
+def pack_blocks(columns: np.ndarray, blocks: np.ndarray) -> None:
+    """Scale each of `columns`, (columns, rows), to [0, 1] in place, and copy them into the first of `blocks`."""
+    for first in range(0, len(columns), BLOCK):
+        group, block = columns[first : first + BLOCK], blocks[first // BLOCK]
+        for column in range(len(group)):
+            values = group[column]
+            low, high = _extremes(values)
+            half_range = max(high / 2 - low / 2, 5e-324)  # A whole range can overflow.
+            for row in range(len(values)):
+                values[row] = (values[row] / 2 - low / 2) / half_range
+        for row in range(group.shape[1]):
+            for column in range(len(group)):
+                block[row, column] = group[column, row]
+
+
+@inline
+def _difference(a: Any, b: Any, kind: int) -> Any:
+    if kind == _WITHOUT_GAPS:
+        return absolute(a - b)
+    difference = larger(absolute(a - b), splat(0.0))
+    return difference * difference if kind == _SQUARED else difference
+
+
+@inline
+def _kind(blocks: Blocks, stop: int) -> int:
+    """The cheapest that is right for the columns up to `stop`."""
+    if blocks.squared:
+        return _SQUARED
+    return _WITHOUT_GAPS if min(stop, blocks.n_columns) <= blocks.n_whole else _ABSOLUTE
+
+
+@helper
+def _copy_row(values: np.ndarray, row: int, start: int, stop: int, out: np.ndarray, place: int) -> None:
+    for first in range(start, stop, BLOCK):
+        line, part = values[first // BLOCK, row], out[first - start :]
+        for column in range(min(BLOCK, stop - first)):
+            part[column, place] = line[column]
+
+
+@inline
+def _add_tile(own: np.ndarray, others: np.ndarray, count: int, kind: int, out: np.ndarray, at: int) -> None:
+    a = b = c = d = splat(0.0)
+    for column in range(np.uint64(count)):
+        theirs = load(others, np.int64(column) * DOUBLES)
+        a += _difference(splat(own[column, 0]), theirs, kind)
+        b += _difference(splat(own[column, 1]), theirs, kind)
+        c += _difference(splat(own[column, 2]), theirs, kind)
+        d += _difference(splat(own[column, 3]), theirs, kind)
+    for sums in (a, b, c, d):
+        store(out, at, load(out, at) + sums)
+        at += out.shape[1]
+
+
+@kernel
+def add_number_distances(blocks: Blocks, rows: np.ndarray, first: int, out: np.ndarray) -> None:
+    """Add the distances from `rows` to the rows from `first` on, or from a little earlier."""
+    own = np.zeros((len(out) // ROW_TILE, _COLUMNS_PER_PASS, ROW_TILE))
+    others = np.empty((_COLUMNS_PER_PASS, DOUBLES))
+    for start in range(0, blocks.n_columns, _COLUMNS_PER_PASS):
+        stop = min(start + _COLUMNS_PER_PASS, blocks.n_columns)
+        kind = _kind(blocks, stop)
+        for index in range(len(rows)):
+            _copy_row(blocks.values, rows[index], start, stop, own[index // ROW_TILE], index % ROW_TILE)
+        for other in range(first - first % DOUBLES, out.shape[1], DOUBLES):
+            for place in range(DOUBLES):
+                _copy_row(blocks.values, other + place, start, stop, others, place)
+            for tile in range(len(own)):
+                at = tile * ROW_TILE * out.shape[1] + other
+                if kind == _WITHOUT_GAPS:  # Its own copy of the loop, free of the other terms.
+                    _add_tile(own[tile], others, stop - start, _WITHOUT_GAPS, out, at)
+                else:
+                    _add_tile(own[tile], others, stop - start, kind, out, at)
+
+
+@inline
+def _sum_members(values: np.ndarray, sets: Sets, index: int, start: int, bound: int, kind: int) -> tuple[Any, Any, int]:
+    """Sum a set's differences from `start` until a member reaches the row `bound`, and say where that was."""
+    at, stop = sets.rows[index] * BLOCK, sets.starts[index + 1]
+    own_low, own_high = load(values, at), load(values, at + DOUBLES)
+    low = high = splat(0.0)
+    while start < stop and sets.members[np.uint64(start)] < bound:
+        at = sets.members[np.uint64(start)] * BLOCK
+        low += _difference(own_low, load(values, at), kind)
+        high += _difference(own_high, load(values, at + DOUBLES), kind)
+        start += 1
+    return low, high, start
+
+
+@kernel
+def add_number_differences(blocks: Blocks, sets: Sets, out: np.ndarray) -> None:
+    """Add each pair's weighted difference to out[channel, column]."""
+    for block in range(len(blocks.values)):
+        values, kind, cursors = blocks.values[block], _kind(blocks, (block + 1) * BLOCK), sets.starts.copy()
+        for bound in range(_ROWS_PER_BAND, len(values) + _ROWS_PER_BAND, _ROWS_PER_BAND):
+            for index in range(len(sets.rows)):
+                start = cursors[index]
+                if kind == _WITHOUT_GAPS:
+                    low, high, cursors[index] = _sum_members(values, sets, index, start, bound, _WITHOUT_GAPS)
+                else:
+                    low, high, cursors[index] = _sum_members(values, sets, index, start, bound, kind)
+                for channel in range(len(out)):
+                    if sets.weights[index, channel] and cursors[index] > start:
+                        weight, at = splat(sets.weights[index, channel]), channel * out.shape[1] + block * BLOCK
+                        store(out, at, load(out, at) + weight * low)
+                        store(out, at + DOUBLES, load(out, at + DOUBLES) + weight * high)

@@ -33,14 +33,18 @@ def _overlap(a: float, b: float, squared: bool) -> float:
 
 
 @kernel
-def subtract_row_overlaps(
-    by_row: Compressed, by_column: Compressed, squared: bool, rows: np.ndarray, out: np.ndarray
+def add_sparse_distances(
+    by_row: Compressed, by_column: Compressed, squared: bool, from_zero: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
+    """`from_zero` is each row's distance from a row of zeros."""
     for index in range(len(rows)):
+        distances, own = out[index], from_zero[rows[index]]
+        for other in range(len(from_zero)):
+            distances[other] += own + from_zero[other]
         for entry in range(by_row.starts[rows[index]], by_row.starts[rows[index] + 1]):
             column, value = by_row.indices[entry], by_row.values[entry]
-            for other in range(by_column.starts[column], by_column.starts[column + 1]):
-                out[index, by_column.indices[other]] -= _overlap(value, by_column.values[other], squared)
+            for other in range(np.uint64(by_column.starts[column]), np.uint64(by_column.starts[column + 1])):
+                distances[np.uint32(by_column.indices[other])] -= _overlap(value, by_column.values[other], squared)
 
 
 @kernel
@@ -58,8 +62,8 @@ def subtract_column_overlaps(
             last += 1
         for entry in range(by_row.starts[row], by_row.starts[row + 1]):
             column, value = by_row.indices[entry], by_row.values[entry]
-            for other in range(by_column.starts[column], by_column.starts[column + 1]):
-                index = set_of[by_column.indices[other]] - 1
+            for other in range(np.uint64(by_column.starts[column]), np.uint64(by_column.starts[column + 1])):
+                index = set_of[np.uint32(by_column.indices[other])] - 1
                 if index >= first:
                     overlap = _overlap(value, by_column.values[other], squared)
                     for channel in range(len(out)):

@@ -52,6 +52,11 @@ def _constant(vector_type: ir.VectorType, value: float) -> ir.Constant:
     return ir.Constant(vector_type, [value] * vector_type.count)
 
 
+def _repeated(builder: ir.IRBuilder, vector_type: ir.VectorType, value: ir.Value) -> ir.Value:
+    first = builder.insert_element(ir.Constant(vector_type, ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector_type.count), None))
+
+
 def _call(builder: ir.IRBuilder, name: str, *args: ir.Value) -> ir.Value:
     vector = args[0].type
     signature = ir.FunctionType(vector, [vector] * len(args))
@@ -129,13 +134,24 @@ def store_bytes(_: Any, array: Any, index: Any, vector: Any, add: Any) -> Any:
 
 
 @intrinsic
+def add_unsigned(_: Any, array: Any, index: Any, vector: Any, unit: Any) -> Any:
+    """Add a vector's 16 integers, read as unsigned counts of `unit`, to 16 cells of a float64 array."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        wide = ir.VectorType(ir.DoubleType(), LANES)
+        cells = _pointer(context, builder, array, args[0], args[1], wide)
+        terms = builder.uitofp(args[2], wide), _repeated(builder, wide, args[3]), builder.load(cells, align=1)
+        builder.store(_call(builder, "fmuladd", *terms), cells, align=1)
+
+    return types.none(array, types.intp, Vector(types.int32), types.float64), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The same value in every lane."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        vector = context.get_value_type(signature.return_type)
-        first = builder.insert_element(ir.Constant(vector, ir.Undefined), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None))
+        return _repeated(builder, context.get_value_type(signature.return_type), args[0])
 
     return Vector(value)(value), emit
 
@@ -145,11 +161,12 @@ def lane(_: Any, vector: Any, index: Any) -> Any:
     return vector.element(vector, types.intp), lambda context, builder, signature, args: builder.extract_element(*args)
 
 
-def _chooser(comparison: str) -> Any:
+def _chooser(comparison: str, signed: bool = True) -> Any:
     @intrinsic
     def choose(_: Any, a: Any, b: Any) -> Any:
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-            compare = builder.fcmp_ordered if _is_float(args[0]) else builder.icmp_signed
+            on_integers = builder.icmp_signed if signed else builder.icmp_unsigned
+            compare = builder.fcmp_ordered if _is_float(args[0]) else on_integers
             return builder.select(compare(comparison, *args), *args)
 
         return a(a, a), emit
@@ -159,6 +176,7 @@ def _chooser(comparison: str) -> Any:
 
 # Both give their second argument where the first is NaN.
 larger, smaller = _chooser(">"), _chooser("<")
+larger_unsigned = _chooser(">", signed=False)
 
 
 def _float_function(name: str) -> Any:

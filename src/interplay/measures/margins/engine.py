@@ -10,8 +10,8 @@ from ...execution import reduce_tiles, spans
 from ...table import Table, Target
 from ..tree import falling
 from .parts import half_ranges
-from .rules import Rule
-from .space import Space
+from .rules import PickSets, Rule
+from .space import Space, Sums
 
 _TARGETS_PER_TILE = 16
 _SCORES_PER_TILE = 1 << 20
@@ -28,39 +28,44 @@ def sample_rows(target: Target, count: int | None, rng: np.random.Generator) -> 
     return np.sort(shuffled[np.argsort(turn, kind="stable")[:count]])
 
 
-def _contrast(sums: np.ndarray) -> np.ndarray:
-    """From (2, channels, columns): the mean difference of misses less that of hits, near rows less far ones."""
-    differences, weights = sums
+def _contrast(differences: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From (channels, columns): the mean difference of misses less that of hits, near rows less far ones."""
     has_pairs = weights > 1e-9 * weights.max(axis=1, keepdims=True)
     means = np.divide(differences, weights, out=np.zeros(weights.shape), where=has_pairs)
     contrasts = (means[0::2] - means[1::2]) * (has_pairs[0::2] & has_pairs[1::2])
     return contrasts[0] - contrasts[1:].sum(axis=0)
 
 
+def _merge(first: tuple[Sums, ...], second: tuple[Sums, ...]) -> tuple[Sums, ...]:
+    return tuple(tuple(map(np.add, *pair)) for pair in zip(first, second, strict=True))
+
+
 class Margins:
     """One table's distances, ready to score its columns against any order of the target."""
 
     def __init__(self, table: Table, target: Target, rule: Rule, scored: np.ndarray | None = None) -> None:
-        self._space = Space(table, rule.squared)
+        self._space = Space(table, rule.squared, rule.rough)
         self._scored = np.arange(table.n_rows) if scored is None else scored
         if 2 * len(self._scored) > table.n_rows:
             self._space.hold_distances()
-        self._pick = rule.picker(self._space, self._scored, target.is_numeric)
+        self._rule, self._is_numeric = rule.measured(self._space, self._scored), target.is_numeric
         self._values = values = target.values
         if target.is_numeric:
             self._values = (values / 2 - values.min() / 2) / half_ranges(values.min(), values.max())
 
-    def _score_tile(self, targets: list[np.ndarray], span: tuple[int, int]) -> np.ndarray:
-        rows = self._scored[slice(*span)]
-        distances = self._space.distances(rows)
-        distances[np.arange(len(rows)), rows] = np.nan
-        return np.array([self._space.weighted_differences(self._pick(rows, distances, y)) for y in targets])
+    def _sum_tile(self, pickers: list[PickSets], span: tuple[int, int]) -> tuple[Sums, ...]:
+        totals = tuple(self._space.zero_sums(self._rule.n_channels) for _ in pickers)
+        for distances in self._space.batches(self._scored[slice(*span)]):
+            for pick, sums in zip(pickers, totals, strict=True):
+                self._space.add_pairs(pick(distances), sums)
+        return totals
 
     def _score(self, targets: list[np.ndarray]) -> np.ndarray:
+        pickers = [self._rule.picker(values, self._scored, self._is_numeric) for values in targets]
         tiles = self._space.row_tiles(len(self._scored), passes=1 + len(targets))
-        totals = reduce_tiles(partial(self._score_tile, targets), tiles, np.add, "Scoring columns")
+        totals = reduce_tiles(partial(self._sum_tile, pickers), tiles, _merge, "Scoring columns")
         # A column that is often missing has few pairs and so a noisy score. Its share of the rows evens that out.
-        return np.array([_contrast(sums) for sums in totals]) * self._space.share_present
+        return np.array([_contrast(*self._space.totals(sums)) for sums in totals]) * self._space.share_present
 
     def scores(self) -> np.ndarray:
         return self._score([self._values])[0]

@@ -11,10 +11,11 @@ from .space import Space
 
 
 def _margins(space: Space, classes: np.ndarray, span: tuple[int, int]) -> np.ndarray:
-    rows = np.arange(*span)
-    distances, is_hit = space.distances(rows), classes[rows, None] == classes
-    distances[np.arange(len(rows)), rows] = np.nan
-    nearest = np.array([np.fmin.reduce(np.where(mask, distances, np.nan), axis=1) for mask in (~is_hit, is_hit)])
+    found = []
+    for distances in space.batches(np.arange(*span)):
+        values, is_hit = distances.values[:, : len(classes)], classes[distances.rows, None] == classes
+        found.append([np.fmin.reduce(np.where(mask, values, np.nan), axis=1) for mask in (~is_hit, is_hit)])
+    nearest = np.hstack(found)
     miss, hit = np.sqrt(np.where(nearest < space.tie / 1000, 0, nearest))  # A root would magnify rounding.
     return (miss - hit) / 2
 

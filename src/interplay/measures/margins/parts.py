@@ -11,16 +11,16 @@ from ...kernels.category_differences import add_category_differences, add_catego
 from ...kernels.codes import Codes
 from ...kernels.neighbours import Sets
 from ...kernels.number_differences import (
-    ABSOLUTE,
-    COLUMN_TILE,
-    LARGER,
+    BLOCK,
     ROW_TILE,
-    SQUARED,
+    Blocks,
     add_number_differences,
-    add_number_terms,
+    add_number_distances,
+    pack_blocks,
 )
-from ...kernels.sparse_differences import Compressed, subtract_column_overlaps, subtract_row_overlaps
-from ...kernels.vectors import BITS, DOUBLES, aligned_zeros
+from ...kernels.rough_distances import Panels, add_rough_distances, highest_value, pack_panels
+from ...kernels.sparse_differences import Compressed, add_sparse_distances, subtract_column_overlaps
+from ...kernels.vectors import BITS, DOUBLES, LANES, aligned_zeros
 from ...table.cells import Cells
 from ...table.planes import pack_planes, panel_order
 
@@ -28,25 +28,30 @@ from ...table.planes import pack_planes, panel_order
 class Part(Protocol):
     columns: np.ndarray
     steps: float  # processor cycles for one distance, roughly
+    n_sums: int  # that it keeps for each channel
 
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
         """Add to out[i, j] the summed differences of rows[i] and row j, for j from `first` on at least."""
 
-    def weighted_differences(self, sets: Sets) -> np.ndarray:
-        """Sum the weighted differences of all pairs, as (channels, columns)."""
+    def add_pairs(self, sets: Sets, sums: np.ndarray) -> None:
+        """Add to sums[channel]."""
+
+    def differences(self, sums: np.ndarray, loads: np.ndarray) -> np.ndarray:
+        """The weighted differences of all pairs added, as (channels, columns).
+
+        `loads` is the weight of the pairs that each row is in, as (channels, rows).
+        """
+        return sums[:, : len(self.columns)]
 
 
-def round_up(count: int, multiple: int) -> int:
+def _round_up(count: int, multiple: int) -> int:
     return count + -count % multiple
 
 
-def row_loads(sets: Sets, n_rows: int) -> np.ndarray:
-    """The weight of the pairs that each row is in, as (channels, rows)."""
-    sizes = np.diff(sets.starts)
-    members = sparse.csr_array(
-        (np.ones(sets.starts[-1]), sets.members[: sets.starts[-1]], sets.starts), (len(sizes), n_rows)
-    )
-    return sets.weights.T @ members + [np.bincount(sets.rows, weights * sizes, n_rows) for weights in sets.weights.T]
+def zero_distances(n_own: int, n_rows: int) -> np.ndarray:
+    """Padded both ways, as `add_distances` needs."""
+    shape = _round_up(n_own, ROW_TILE), _round_up(n_rows, LANES)
+    return aligned_zeros(shape[0] * shape[1], np.float64).reshape(shape)
 
 
 def half_ranges(low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -54,12 +59,13 @@ def half_ranges(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.maximum(high / 2 - low / 2, np.finfo(float).smallest_subnormal)
 
 
-class Categories:
+class Categories(Part):
     """Dense categorical columns, as bit planes both ways."""
 
     def __init__(self, codes: Codes, columns: np.ndarray) -> None:
         self.columns, self.steps = panel_order(codes, columns), 4 * len(columns) / BITS
         self._planes = pack_planes(codes, self.columns)
+        self.n_sums = len(self._planes.columns)
         first_lines = np.cumsum(np.append(1, codes.levels[self.columns]))
         dense, slots, n_strips = codes.dense, codes.slot[self.columns], -(-codes.dense.shape[1] // BITS)
         strips = aligned_zeros(n_strips * first_lines[-1] * DOUBLES, np.uint64).reshape(n_strips, -1)
@@ -76,70 +82,68 @@ class Categories:
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
         add_category_distances(*self._by_row, rows, first, out)
 
-    def weighted_differences(self, sets: Sets) -> np.ndarray:
-        out = np.zeros((sets.weights.shape[1], len(self._planes.columns)))
-        add_category_differences(self._planes, sets, out)
-        return out[:, : len(self.columns)]
+    def add_pairs(self, sets: Sets, sums: np.ndarray) -> None:
+        add_category_differences(self._planes, sets, sums)
 
 
-class Numbers:
-    """Dense numeric columns, scaled to [0, 1], with rows in the lanes for distances and columns for scores."""
+class Numbers(Part):
+    """Dense numeric columns, scaled to [0, 1]. If `rough`, they are also kept as integers, for quicker distances."""
 
-    def __init__(self, cells: Cells, columns: np.ndarray, has_gaps: bool, squared: bool) -> None:
-        self.columns, self.steps = columns, len(columns) / DOUBLES
-        self._kind = SQUARED if squared else ABSOLUTE if has_gaps else LARGER
-        n_rows, n_blocks = round_up(cells.n_rows, DOUBLES), -(-len(columns) // COLUMN_TILE)
-        self._panels = aligned_zeros(n_rows * len(columns), np.float64).reshape(-1, len(columns), DOUBLES)
-        self._blocks = aligned_zeros(n_blocks * n_rows * COLUMN_TILE, np.float64).reshape(n_blocks, n_rows, -1)
+    def __init__(self, cells: Cells, columns: np.ndarray, has_gaps: np.ndarray, squared: bool, rough: bool) -> None:
+        self.columns, self.steps = columns[np.argsort(has_gaps, kind="stable")], len(columns) / (12 if rough else 4)
+        self.n_sums = _round_up(len(columns), BLOCK)
+        n_rows, n_whole = _round_up(cells.n_rows, LANES), len(columns) - int(has_gaps.sum())
+        blocks = aligned_zeros(n_rows * self.n_sums, np.float64).reshape(-1, n_rows, BLOCK)
+        panels = aligned_zeros(n_rows * len(columns) if rough else 0, np.int32).reshape(-1, len(columns), LANES)
+        self._blocks = Blocks(blocks, len(columns), n_whole, squared)
+        self._panels = Panels(panels, n_whole, highest_value(len(columns)))
+        self.rough_error = 1.001 / self._panels.top  # of one difference, with room for the rounding of floats
 
         def fill(span: tuple[int, int]) -> None:
-            here = slice(span[0] * COLUMN_TILE, span[1] * COLUMN_TILE)
-            values = cells.numbers(columns[here])
-            low, high = np.fmin.reduce(values, axis=1)[:, None], np.fmax.reduce(values, axis=1)[:, None]
-            scaled = np.zeros(((span[1] - span[0]) * COLUMN_TILE, n_rows))
-            values *= 0.5
-            values -= low / 2
-            np.divide(values, half_ranges(low, high), out=scaled[: len(values), : cells.n_rows])
-            self._panels[:, here] = scaled[: len(values)].reshape(len(values), -1, DOUBLES).swapaxes(0, 1)
-            self._blocks[slice(*span)] = scaled.reshape(-1, COLUMN_TILE, n_rows).swapaxes(1, 2)
+            values = cells.numbers(self.columns[span[0] * BLOCK : span[1] * BLOCK])
+            pack_blocks(values, blocks[span[0] :])
+            if rough:
+                pack_panels(values, span[0] * BLOCK, self._panels)
 
-        run_tiles(fill, cells.tiles(n_blocks, 8 * COLUMN_TILE * 4), "Scaling columns")
-        self._row_sums = np.einsum("pcr->pr", self._panels).ravel()
+        run_tiles(fill, cells.tiles(len(blocks), 8 * BLOCK), "Scaling columns")
 
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
-        padded = np.resize(rows, (len(out) // ROW_TILE, ROW_TILE))
-        own = np.ascontiguousarray(self._panels[padded // DOUBLES, :, padded % DOUBLES].swapaxes(1, 2))
-        if self._kind == LARGER:
-            out -= self._row_sums + self._row_sums[padded.reshape(-1, 1)]
-            out *= 0.5
-        add_number_terms(own, self._panels, self._kind, first, out)
-        if self._kind == LARGER:
-            out *= 2
+        add_number_distances(self._blocks, rows, first, out)
 
-    def weighted_differences(self, sets: Sets) -> np.ndarray:
-        out = np.zeros((sets.weights.shape[1], len(self._blocks) * COLUMN_TILE))
-        add_number_differences(self._blocks, sets, self._kind, out)
-        return out[:, : len(self.columns)]
+    def add_rough_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
+        add_rough_distances(self._panels, rows, first, out)
+
+    def add_pairs(self, sets: Sets, sums: np.ndarray) -> None:
+        add_number_differences(self._blocks, sets, sums)
 
 
-class Entries:
-    """Sparse columns: numbers scaled to a range of 1, or whole numbers for categories."""
+def _compressed(matrix: sparse.csr_array | sparse.csc_array) -> Compressed:
+    return Compressed(matrix.indptr.astype(np.intp), matrix.indices.astype(np.int32, copy=False), matrix.data)
+
+
+class Entries(Part):
+    """Sparse columns: numbers scaled to a range of 1, or whole numbers for categories.
+
+    Its sums are only the overlaps, so they leave out the columns of one entry, which in text are most.
+    """
 
     def __init__(self, matrix: sparse.csc_array, columns: np.ndarray, squared: bool) -> None:
-        self.columns, self._squared = columns, squared
-        self.steps = 2 + 6 * float(np.sum((np.diff(matrix.indptr) / matrix.shape[0]) ** 2))
-        self._forms = [
-            Compressed(m.indptr.astype(np.intp), m.indices.astype(np.int32), m.data) for m in (matrix.tocsr(), matrix)
-        ]
-        self._from_zero = matrix.copy()
-        self._from_zero.data = np.nan_to_num(np.minimum(abs(matrix.data), 1)) ** (2 if squared else 1)
+        sizes = np.diff(matrix.indptr)
+        self.columns, self._shared = columns, np.flatnonzero(sizes > 1)
+        self.steps, self.n_sums = 2 + 6 * float(np.sum((sizes / matrix.shape[0]) ** 2)), len(self._shared)
+        shared = matrix if self.n_sums == len(sizes) else matrix[:, self._shared]
+        self._forms = _compressed(shared.tocsr()), _compressed(shared), squared
+        from_zero = np.nan_to_num(np.minimum(abs(matrix.data), 1), copy=False) ** (2 if squared else 1)
+        self._from_zero = sparse.csc_array((from_zero, matrix.indices, matrix.indptr), matrix.shape)
         self._row_sums = self._from_zero.sum(axis=1)
 
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
-        out[: len(rows), : len(self._row_sums)] += self._row_sums[rows, None] + self._row_sums
-        subtract_row_overlaps(self._forms[0], self._forms[1], self._squared, rows, out)
+        add_sparse_distances(*self._forms, self._row_sums, rows, out)
 
-    def weighted_differences(self, sets: Sets) -> np.ndarray:
-        out = np.ascontiguousarray(row_loads(sets, len(self._row_sums)) @ self._from_zero)
-        subtract_column_overlaps(self._forms[0], self._forms[1], self._squared, sets, out)
+    def add_pairs(self, sets: Sets, sums: np.ndarray) -> None:
+        subtract_column_overlaps(*self._forms, sets, sums)
+
+    def differences(self, sums: np.ndarray, loads: np.ndarray) -> np.ndarray:
+        out = loads @ self._from_zero
+        out[:, self._shared] += sums
         return out

@@ -5,26 +5,37 @@ for the first pair; a second pair, of far rows, is subtracted.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 from ...execution import reduce_tiles
-from ...kernels.neighbours import Sets, nearest_by_class, within_bounds
-from .space import Space
+from ...kernels.neighbours import Sets, beyond_edges, describe_rows, mark_close_calls, nearest_by_class
+from ...kernels.vectors import LANES
+from .space import Distances, Space
 
-# From some rows, their distances with NaN to themselves, and every row's target, to their sets of neighbours.
-PickSets = Callable[[np.ndarray, np.ndarray, np.ndarray], Sets]
+PickSets = Callable[[Distances], Sets]
 
 
 class Rule(Protocol):
     @property
     def squared(self) -> bool: ...
 
-    def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
-        """Prepare to pick neighbours for the `scored` rows."""
+    @property
+    def rough(self) -> bool:
+        """Whether it can start from rough distances."""
+
+    @property
+    def n_channels(self) -> int: ...
+
+    def measured(self, space: Space, scored: np.ndarray) -> Self:
+        """The rule, with whatever it must know of all the distances from the `scored` rows."""
+        return self
+
+    def picker(self, targets: np.ndarray, scored: np.ndarray, is_numeric: bool) -> PickSets:
+        """Prepare to pick neighbours for the `scored` rows, given every row's target."""
 
 
 def _sets(rows: np.ndarray, sizes: np.ndarray, members: np.ndarray, weights: np.ndarray) -> Sets:
@@ -34,28 +45,43 @@ def _sets(rows: np.ndarray, sizes: np.ndarray, members: np.ndarray, weights: np.
 
 
 @dataclass(frozen=True)
-class Nearest:
+class Nearest(Rule):
     """The k nearest rows of each class. Rows that tie for the last places share them."""
 
     k: int
     balanced: bool
     squared: bool = False
+    n_channels = 2
 
-    def _find(
-        self, distances: np.ndarray, classes: np.ndarray, tie: float
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The sets' sizes and members, and each member's share of its class's neighbourhood."""
+    @property
+    def rough(self) -> bool:
+        return not self.squared
+
+    def _find(self, distances: np.ndarray, classes: np.ndarray, ties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sets' sizes and members."""
         sizes, members = np.zeros((len(distances), classes.max() + 1, 2), np.intp), np.empty(distances.size, np.int32)
-        nearest_by_class(distances, classes, min(self.k, len(classes)), tie, sizes, members)
-        found = np.clip(sizes.sum(axis=2), 1, self.k)
-        tied_share = (1 - sizes[..., 0] / found) / np.maximum(sizes[..., 1], 1)
-        return sizes, members, np.stack([1 / found, tied_share], axis=2)
+        nearest_by_class(distances, classes, min(self.k, len(classes)), ties, sizes, members)
+        return sizes, members
+
+    def _find_surely(self, distances: Distances, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rough distances will do for a row if none is within their errors of its k-th nearest."""
+        while True:
+            sizes, members = self._find(distances.values, classes, distances.space.tie + 2 * distances.errors)
+            if not distances.refine((sizes[..., 1] > 1).any(axis=1)):
+                return sizes, members
+
+    def _shares(self, sizes: np.ndarray) -> np.ndarray:
+        """A member's share of its class's neighbourhood, for each set."""
+        found = np.maximum(np.minimum(sizes.sum(axis=2), self.k), 1)
+        return np.stack([1 / found, (1 - sizes[..., 0] / found) / np.maximum(sizes[..., 1], 1)], axis=2)
+
+    def _listed(self, sizes: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
+        places = np.repeat(np.arange(len(sizes)), sizes.sum(axis=(1, 2)))
+        return places, members[: len(places)], np.repeat(self._shares(sizes).ravel(), sizes.ravel())
 
     def pairs(self, distances: np.ndarray, classes: np.ndarray, tie: float) -> tuple[np.ndarray, ...]:
         """For each pair of a row and a neighbour: the row's place in `distances`, the neighbour, and its share."""
-        sizes, members, shares = self._find(distances, classes, tie)
-        places = np.repeat(np.arange(len(distances)), sizes.sum(axis=(1, 2)))
-        return places, members[: len(places)], np.repeat(shares.ravel(), sizes.ravel())
+        return self._listed(*self._find(distances, classes, np.full(len(distances), tie)))
 
     def class_weights(self, classes: np.ndarray, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weight of a scored row of each class, and the weight of each class among the misses."""
@@ -70,68 +96,85 @@ class Nearest:
         return has_hits / np.maximum(n_scored, 1), has_hits.astype(float)
 
     def _by_class(
-        self, tie: float, scored: np.ndarray, rows: np.ndarray, distances: np.ndarray, classes: np.ndarray
+        self, classes: np.ndarray, row_weights: np.ndarray, class_weights: np.ndarray, distances: Distances
     ) -> Sets:
-        sizes, members, shares = self._find(distances, classes, tie)
-        row_weights, class_weights = self.class_weights(classes, scored)
-        hits = classes[rows, None] == np.arange(len(class_weights))
+        sizes, members = self._find_surely(distances, classes)
+        own = classes[distances.rows]
+        hits = own[:, None] == np.arange(len(class_weights))
         misses = class_weights * ~hits
-        by_channel = np.stack([misses / misses.sum(axis=1, keepdims=True), hits], axis=2)
-        by_channel *= row_weights[classes[rows], None, None]
-        return _sets(rows, sizes, members, shares[..., None] * by_channel[:, :, None])
+        by_channel = np.stack([misses / misses.sum(axis=1, keepdims=True), hits], axis=2) * row_weights[own, None, None]
+        return _sets(distances.rows, sizes, members, self._shares(sizes)[..., None] * by_channel[:, :, None])
 
-    def _by_difference(self, tie: float, rows: np.ndarray, distances: np.ndarray, values: np.ndarray) -> Sets:
+    def _by_difference(self, values: np.ndarray, distances: Distances) -> Sets:
         """RReliefF: a neighbour is a miss to the degree that its target differs."""
-        places, members, shares = self.pairs(distances, np.zeros(len(values), np.int32), tie)
-        missed = abs(values[rows[places]] - values[members])
-        weights = shares[:, None] * np.column_stack([missed, 1 - missed])
-        return Sets(rows[places], np.arange(len(places) + 1), members, weights)
+        places, members, shares = self._listed(*self._find_surely(distances, np.zeros(len(values), np.int32)))
+        rows = distances.rows[places]
+        missed = abs(values[rows] - values[members])
+        return Sets(rows, np.arange(len(rows) + 1), members, shares[:, None] * np.column_stack([missed, 1 - missed]))
 
-    def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
-        return partial(self._by_difference, space.tie) if is_numeric else partial(self._by_class, space.tie, scored)
+    def picker(self, targets: np.ndarray, scored: np.ndarray, is_numeric: bool) -> PickSets:
+        if is_numeric:
+            return partial(self._by_difference, targets)
+        return partial(self._by_class, targets, *self.class_weights(targets, scored))
 
 
-def _sum_distances(space: Space, scored: np.ndarray, span: tuple[int, int]) -> np.ndarray:
-    return np.array([space.distances(scored[slice(*span)]).sum()])
+def _moments(distances: Distances) -> np.ndarray:
+    """The mean and the standard deviation of each row."""
+    out = np.empty((2, len(distances.rows)))
+    describe_rows(distances.values, distances.space.n_rows - 1, *out)
+    return out
+
+
+def _sum_of_means(space: Space, scored: np.ndarray, span: tuple[int, int]) -> np.ndarray:
+    return np.array([sum(_moments(distances)[0].sum() for distances in space.batches(scored[slice(*span)]))])
 
 
 @dataclass(frozen=True)
-class Near:
+class Near(Rule):
     """All rows nearer than a threshold: the mean distance of all pairs, or, `per_row`, μ - σ/2 of the row's own."""
 
     per_row: bool
     star: bool  # Far rows count too, with the opposite sign.
+    overall_mean: float = np.nan
     squared = False
 
-    def _bounds(self, tie: float, overall_mean: float, rows: np.ndarray, distances: np.ndarray) -> np.ndarray:
-        if self.per_row:
-            itself, n_others = (np.arange(len(rows)), rows), distances.shape[1] - 1
-            distances[itself] = 0
-            mean = distances.sum(axis=1) / n_others
-            variance = np.einsum("ij,ij->i", distances, distances) / n_others - mean**2
-            distances[itself] = np.nan
-            margin = np.sqrt(np.maximum(variance, 0)) / 2 + tie
-        else:
-            mean, margin = np.full(len(rows), overall_mean), tie
-        far_off = np.full(len(rows), np.inf)
-        edges = [-far_off, mean - margin, mean + margin, far_off][: 4 if self.star else 2]
-        return np.column_stack(edges).reshape(len(rows), -1, 2)
+    @property
+    def rough(self) -> bool:
+        """Some pair or other always lies too near a rough overall mean, and refining that takes every distance."""
+        return self.per_row
 
-    def _pick(
-        self, tie: float, mean: float, is_numeric: bool, rows: np.ndarray, distances: np.ndarray, targets: np.ndarray
-    ) -> Sets:
-        targets, limits = targets.astype(float), self._bounds(tie, mean, rows, distances)
-        radius = targets.std(ddof=1) if is_numeric else 0.5
-        sizes, members = np.empty(limits.shape, np.intp), np.empty(distances.size + 1, np.int32)
-        within_bounds(distances, limits, targets[rows], targets, radius, sizes, members)
+    @property
+    def n_channels(self) -> int:
+        return 4 if self.star else 2
+
+    def measured(self, space: Space, scored: np.ndarray) -> Self:
+        if self.per_row:
+            return self
+        tiles = space.row_tiles(len(scored))
+        (total,) = reduce_tiles(partial(_sum_of_means, space, scored), tiles, np.add, "Averaging distances")
+        return replace(self, overall_mean=float(total) / len(scored))
+
+    def _edges(self, distances: Distances) -> np.ndarray:
+        """For each row, where the near rows end and, with `star`, where the far ones begin."""
+        sides, tie = np.array([-1, 1] if self.star else [-1]), distances.space.tie
+        if not self.per_row:
+            return np.tile(self.overall_mean + sides * tie, (len(distances.rows), 1))
+        while True:
+            mean, spread = _moments(distances)[..., None]
+            edges, doubtful = mean + sides * (spread / 2 + tie), np.zeros(len(mean), bool)
+            if distances.errors.any():  # The error can be in the distance, in μ, and half in σ / 2.
+                mark_close_calls(distances.values, edges, 2.5 * distances.errors, doubtful)
+            if not distances.refine(doubtful):
+                return edges
+
+    def _pick(self, targets: np.ndarray, radius: float, distances: Distances) -> Sets:
+        rows, edges = distances.rows, self._edges(distances)
+        sizes, members = np.empty((*edges.shape, 2), np.intp), np.empty(distances.values.size + LANES, np.int32)
+        beyond_edges(distances.values, edges, targets[rows], targets, radius, sizes, members)
         # A row with only hits or only misses has nothing to compare, and would pull every score one way.
         weights = sizes.all(axis=2, keepdims=True) / np.maximum(sizes, 1)
-        return _sets(rows, sizes, members, weights.reshape(len(rows), -1, 1) * np.eye(sizes[0].size))
+        return _sets(rows, sizes, members, weights.reshape(len(rows), -1, 1) * np.eye(self.n_channels))
 
-    def picker(self, space: Space, scored: np.ndarray, is_numeric: bool) -> PickSets:
-        mean = np.nan
-        if not self.per_row:
-            tiles = space.row_tiles(len(scored))
-            (total,) = reduce_tiles(partial(_sum_distances, space, scored), tiles, np.add, "Averaging distances")
-            mean = total / (len(scored) * (space.n_rows - 1))
-        return partial(self._pick, space.tie, mean, is_numeric)
+    def picker(self, targets: np.ndarray, scored: np.ndarray, is_numeric: bool) -> PickSets:
+        padded = np.append(targets, np.zeros(-len(targets) % LANES))
+        return partial(self._pick, padded, float(targets.std(ddof=1)) if is_numeric else 0.5)

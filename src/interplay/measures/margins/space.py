@@ -10,18 +10,23 @@ import numpy as np
 from scipy import sparse
 
 from ...execution import run_tiles, spans
-from ...kernels.codes import MISSING, MISSING_BYTE, Codes
-from ...kernels.neighbours import Sets
+from ...kernels.codes import MISSING, Codes
+from ...kernels.neighbours import Sets, add_loads
 from ...kernels.number_differences import ROW_TILE
-from ...kernels.vectors import DOUBLES
+from ...kernels.vectors import LANES
 from ...table import Table
-from ...table.codes import dense_codes
-from .parts import Categories, Entries, Numbers, Part, half_ranges, round_up, row_loads
+from .gaps import Gaps
+from .parts import Categories, Entries, Numbers, Part, half_ranges, zero_distances
 
 MAX_HELD_ROWS = 6000  # Their distances take 288 MB. Past that, each tile computes the rows that it needs.
 _STEPS_TO_HOLD = 16  # A cheaper distance is computed twice sooner than it is stored and fetched.
-_STEPS_PER_TILE = 1e8
-_DISTANCES_PER_TILE = 1 << 17
+_STEPS_TO_PICK = 4  # what a distance costs besides its columns
+_STEPS_PER_SUM = 100  # A tile does at least this much for each sum that it returns, or merging would dominate.
+_STEPS_PER_TILE = 2e8
+_DISTANCES_PER_BATCH = 1 << 19
+_ROWS_PER_BATCH = 128  # enough to pay for a pass over the table
+
+Sums = tuple[np.ndarray, ...]  # over pairs of rows, each (channels, some width). `Space.totals` reads them.
 
 
 def listed_matrix(codes: Codes, columns: np.ndarray) -> sparse.csc_array:
@@ -43,120 +48,125 @@ def scaled_matrix(matrix: sparse.csc_array) -> sparse.csc_array:
     return sparse.csc_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _parts(table: Table, squared: bool) -> Iterator[Part]:
+def _parts(table: Table, squared: bool, rough: bool) -> Iterator[Part]:
     numeric, categorical = (table.usable[table.is_numeric[table.usable] == kind] for kind in (True, False))
     is_listed = table.codes.slot[categorical] < 0
     if not is_listed.all():
         yield Categories(table.codes, categorical[~is_listed])
     if is_listed.any():
         yield Entries(listed_matrix(table.codes, categorical[is_listed]), categorical[is_listed], squared)
-    if not table.cells.source.is_sparse:
-        for has_gaps in (False, True):
-            if len(columns := numeric[(table.codes.gaps[numeric] > 0) == has_gaps]):
-                yield Numbers(table.cells, columns, has_gaps, squared)
-    elif len(numeric):
+    if len(numeric) and table.cells.source.is_sparse:
         yield Entries(scaled_matrix(table.cells.matrix[:, numeric]), numeric, squared)
+    elif len(numeric):
+        yield Numbers(table.cells, numeric, table.codes.gaps[numeric] > 0, squared, rough)
 
 
-class _Gaps:
-    """Where cells are missing, as a table of 0 and 1. Of two rows, (a + b + |a - b|) / 2 says if either has a gap."""
-
-    def __init__(self, table: Table, columns: np.ndarray) -> None:
-        self.columns, inner = columns, np.arange(len(columns))
-        if table.cells.source.is_sparse:
-            self._matrix = table.cells.matrix[:, columns]
-            self._matrix.data = np.isnan(self._matrix.data).astype(float)
-            self._matrix.eliminate_zeros()
-            self.part: Part = Entries(self._matrix, inner, squared=False)
-        else:
-            codes, flags = table.codes, np.empty((len(columns), table.n_rows), bool)
-            for span in table.cells.tiles(len(columns)):
-                here = columns[slice(*span)]
-                in_bytes = np.all((codes.slot[here] >= 0) & ~table.is_numeric[here])
-                flags[slice(*span)] = (
-                    codes.dense[codes.slot[here]] == MISSING_BYTE if in_bytes else np.isnan(table.cells.numbers(here))
-                )
-            places = np.flatnonzero(flags)
-            starts = np.searchsorted(places, np.arange(len(columns) + 1) * table.n_rows)
-            self._matrix = sparse.csc_array((np.ones(len(places)), places % table.n_rows, starts), flags.T.shape)
-            self.part = Categories(dense_codes(flags.view(np.uint8), np.full(len(columns), 2), 0 * inner), inner)
-        self._row_sums = self._matrix.sum(axis=1)
-
-    def count_between(self, rows: np.ndarray, first: int, shape: tuple[int, ...]) -> np.ndarray:
-        counts = np.zeros(shape)
-        self.part.add_distances(rows, first, counts)
-        counts = counts[: len(rows), first : len(self._row_sums)]
-        counts += self._row_sums[rows, None]
-        counts += self._row_sums[first:]
-        counts *= 0.5
-        return counts
-
-    def weight_lost(self, sets: Sets) -> np.ndarray:
-        return (row_loads(sets, len(self._row_sums)) @ self._matrix + self.part.weighted_differences(sets)) / 2
+def _runs(span: tuple[int, int], size: float, multiple: int) -> list[tuple[int, int]]:
+    """Cut a span into nearly equal pieces of about `size`, all but the last a multiple of `multiple`."""
+    first, last = span
+    pieces = spans(-((first - last) // multiple), size / multiple)
+    return [(first + start * multiple, min(first + stop * multiple, last)) for start, stop in pieces]
 
 
 class Space:
-    """Constants and identifiers take no part. With `squared`, every difference is squared."""
+    """Constants and identifiers take no part. With `squared`, every difference is squared.
 
-    def __init__(self, table: Table, squared: bool = False) -> None:
-        self.n_rows, self.n_columns, self._n_used = table.n_rows, table.n_columns, len(table.usable)
+    With `rough`, distances may be off by up to `error`, unless asked for as exact. Sums over pairs are always exact.
+    """
+
+    def __init__(self, table: Table, squared: bool = False, rough: bool = False) -> None:
+        self.n_rows, self.n_columns = table.n_rows, table.n_columns
         self.share_present = 1 - table.codes.gaps / table.n_rows
-        self.tie = 1e-11 * self._n_used  # Distances this close differ only by rounding.
-        self._parts = list(_parts(table, squared))
+        self.tie = 1e-11 * len(table.usable)  # Distances this close differ only by rounding.
+        self._parts = list(_parts(table, squared, rough))
+        self._rough = next((part for part in self._parts if rough and isinstance(part, Numbers)), None)
+        self.error = self._rough.rough_error * len(table.usable) if self._rough else 0.0
         gappy = table.usable[table.codes.gaps[table.usable] > 0]
-        self._gaps = _Gaps(table, gappy) if len(gappy) else None
-        self._steps = sum(part.steps for part in self._parts)
+        self._gaps = Gaps(table, gappy) if len(gappy) else None
+        self._summed: list[Part | Gaps] = [*self._parts, self._gaps] if self._gaps else [*self._parts]
+        self._steps = sum(part.steps for part in self._summed)
+        self._batch_rows = min(_DISTANCES_PER_BATCH / self.n_rows, _ROWS_PER_BATCH)
         self._held: np.ndarray | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """Held distances are not sent to workers, which compute the same values as they need them."""
         return self.__dict__ | {"_held": None}
 
+    def _rows_in_time(self, passes: float) -> float:
+        steps = max(_STEPS_PER_TILE, _STEPS_PER_SUM * sum(part.n_sums for part in self._summed))
+        return steps / (passes * (self._steps + _STEPS_TO_PICK) * self.n_rows)
+
     def row_tiles(self, n_rows: int, passes: float = 1) -> list[tuple[int, int]]:
-        """Spans of rows whose distances fit the cache, and take a short time for that many passes over the columns."""
-        by_time = _STEPS_PER_TILE / (passes * (self._steps + 4) * self.n_rows)
-        by_cache = _DISTANCES_PER_TILE / self.n_rows if self._steps < _STEPS_TO_HOLD else min(max(n_rows / 8, 16), 128)
-        return spans(n_rows, max(min(by_time, by_cache, 16 * _DISTANCES_PER_TILE / self.n_rows), ROW_TILE))
+        """Spans of rows that take a short time for that many passes over the columns, and are enough to share out."""
+        return _runs((0, n_rows), min(self._rows_in_time(passes), max(n_rows / 12, _ROWS_PER_BATCH)), ROW_TILE)
 
     def hold_distances(self) -> None:
         """Compute half of all distances and mirror them, if that pays and fits."""
         if self.n_rows > MAX_HELD_ROWS or self._steps < _STEPS_TO_HOLD:
             return
-        held = np.empty((self.n_rows, self.n_rows))
+        held = zero_distances(self.n_rows, self.n_rows)
 
         def fill(span: tuple[int, int]) -> None:
-            block = self._compute(np.arange(*span), span[0])
-            held[slice(*span), span[0] :], held[span[0] :, slice(*span)] = block, block.T
+            here, rest = slice(*span), slice(span[0], self.n_rows)
+            block = self._compute(np.arange(*span), span[0], exact=False)[:, rest]
+            held[here, rest], held[rest, here] = block, block.T
 
-        run_tiles(fill, self.row_tiles(self.n_rows), "Measuring distances")
+        size = min(self._rows_in_time(1), self._batch_rows, self.n_rows / 12)
+        run_tiles(fill, _runs((0, self.n_rows), size, LANES), "Measuring distances")
         self._held = held
 
-    def _compute(self, rows: np.ndarray, first: int) -> np.ndarray:
-        padded = np.zeros((round_up(len(rows), ROW_TILE), round_up(self.n_rows, DOUBLES)))
+    def _compute(self, rows: np.ndarray, first: int, exact: bool) -> np.ndarray:
+        out = zero_distances(len(rows), self.n_rows)
         for part in self._parts:
-            part.add_distances(rows, first, padded)
-        distances = padded[: len(rows), first : self.n_rows]
-        if self._gaps is not None:
-            shared = self._n_used - self._gaps.count_between(rows, first, padded.shape)
-            if not shared.all():  # Rows that share no column are as far apart as rows can be.
-                distances[shared == 0] = shared[shared == 0] = 1
-            distances /= shared
-            distances *= self._n_used
-        return distances
+            if part is self._rough and not exact:
+                self._rough.add_rough_distances(rows, first, out)
+            else:
+                part.add_distances(rows, first, out)
+        if self._gaps:
+            self._gaps.rescale(rows, first, out)
+        return out[: len(rows)]
 
-    def distances(self, rows: np.ndarray) -> np.ndarray:
-        """A new array of the distances from some rows to all rows."""
-        return np.ascontiguousarray(self._compute(rows, 0)) if self._held is None else self._held[rows]
-
-    def weighted_differences(self, sets: Sets) -> np.ndarray:
-        """Over the pairs in which each column is present, its weighted differences and its weight.
-
-        The result is (2, channels, columns).
-        """
-        out = np.zeros((2, sets.weights.shape[1], self.n_columns))
-        for part in self._parts:
-            out[0][:, part.columns] = part.weighted_differences(sets)
-        out[1] = (np.diff(sets.starts) @ sets.weights)[:, None]
-        if self._gaps is not None:
-            out[1][:, self._gaps.columns] -= self._gaps.weight_lost(sets)
+    def distances(self, rows: np.ndarray, exact: bool = False) -> np.ndarray:
+        """A new array of the distances from some rows to all rows: NaN to themselves, and padded with NaN."""
+        out = self._compute(rows, 0, exact) if exact or self._held is None else self._held[rows]
+        out[np.arange(len(rows)), rows] = out[:, self.n_rows :] = np.nan
         return out
+
+    def batches(self, rows: np.ndarray) -> Iterator["Distances"]:
+        """The distances from some rows, as many at a time as the cache holds."""
+        for span in _runs((0, len(rows)), self._batch_rows, ROW_TILE):
+            yield Distances(self, rows[slice(*span)])
+
+    def zero_sums(self, n_channels: int) -> Sums:
+        return tuple(np.zeros((n_channels, width)) for width in (self.n_rows, *(part.n_sums for part in self._summed)))
+
+    def add_pairs(self, sets: Sets, sums: Sums) -> None:
+        add_loads(sets, sums[0])
+        for part, its_sums in zip(self._summed, sums[1:], strict=True):
+            part.add_pairs(sets, its_sums)
+
+    def totals(self, sums: Sums) -> tuple[np.ndarray, np.ndarray]:
+        """Over the pairs in which each column is present, its weighted differences and its weight, per channel."""
+        loads, *by_part = sums
+        differences, weights = np.zeros((2, len(loads), self.n_columns))
+        for part, its_sums in zip(self._parts, by_part, strict=False):
+            differences[:, part.columns] = part.differences(its_sums, loads)
+        weights[:] = loads.sum(axis=1, keepdims=True) / 2
+        if self._gaps:
+            weights[:, self._gaps.columns] -= self._gaps.weight_lost(by_part[-1], loads)
+        return differences, weights
+
+
+class Distances:
+    """From a few rows to all. Each row's are within its error of the truth, until a close call has them refined."""
+
+    def __init__(self, space: Space, rows: np.ndarray) -> None:
+        self.space, self.rows = space, rows
+        self.values, self.errors = space.distances(rows), np.full(len(rows), space.error)
+
+    def refine(self, doubtful: np.ndarray) -> bool:
+        """Make the rows in a mask exact, and say if any was not."""
+        places = np.flatnonzero(doubtful & (self.errors > 0))
+        if len(places):
+            self.values[places], self.errors[places] = self.space.distances(self.rows[places], exact=True), 0
+        return bool(len(places))
