@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from interplay import SURF, MultiSURF, Relief, ReliefF, TuRF
-from interplay.measures.margins import engine, rules, space
+from interplay.measures.margins import engine, parts, rules, space
+from interplay.table import read_features
 
 ONE_PASS = [Relief(), ReliefF(), SURF(), SURF(star=True), MultiSURF(), MultiSURF(star=True)]
 each_method = pytest.mark.parametrize("selector", ONE_PASS, ids=repr)
@@ -63,6 +64,38 @@ def test_equals_its_twin_across_strips_and_passes(selector, shape, held_rows, mo
     assert_allclose(
         scores(selector, X, y, categorical_features=categorical), twin(selector, X, y, categorical), atol=1e-10
     )
+
+
+@pytest.mark.parametrize("top", [300, 30_000])
+@pytest.mark.parametrize("gaps", [0, 0.02])
+@pytest.mark.parametrize("selector", [ReliefF(), MultiSURF(), MultiSURF(star=True)], ids=repr)
+def test_rounding_to_coarse_integers_changes_no_neighbour(selector, gaps, top, monkeypatch):
+    monkeypatch.setattr(parts, "highest_value", lambda n_columns: top)
+    X, categorical, rng = mixed_table(3, 150, 2, 12, gaps)
+    y = rng.integers(0, 2, len(X))
+    expected = twin(selector, X, y, categorical)
+    assert_allclose(scores(selector, X, y, categorical_features=categorical), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_gappy", [0, 1, 70])
+@pytest.mark.parametrize("n_columns", [1, 2, 3, 15, 16, 17, 63, 64, 65, 127, 128, 129])
+def test_rough_distances_stay_within_their_error(n_columns, n_gappy):
+    X = np.random.default_rng(0).random((33, n_columns))
+    X[0], X[1] = 0, 1  # As far apart as can be, so their sums are the first to overflow.
+    X[2:5, :n_gappy] = np.nan
+    expected = naive.distances(naive.differences(X, [False] * n_columns)) + np.diag(np.full(33, np.nan))
+    points = space.Space(read_features(X), rough=True)
+    assert 0 < points.error < 2e-8 * n_columns
+    assert_allclose(points.distances(np.arange(33))[:, :33], expected, rtol=0, atol=points.error)
+    assert_allclose(points.distances(np.arange(33), exact=True)[:, :33], expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("selector", [ReliefF(), MultiSURF()], ids=repr)
+def test_numbers_on_a_grid_equal_their_twin(selector):
+    """They tie often, and on this many rows their sums are taken in bands."""
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 14, (2100, 2)), rng.integers(0, 2, 2100)
+    assert_allclose(scores(selector, X, y), twin(selector, X, y, [False] * 2), atol=1e-12)
 
 
 def test_a_category_with_more_levels_than_a_byte():

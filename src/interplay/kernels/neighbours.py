@@ -43,9 +43,9 @@ def _append_within(row: np.ndarray, start: int, stop: int, limit: float, members
 
 @helper
 def _find_candidates(
-    row: np.ndarray, classes: np.ndarray, tie: float, heaps: np.ndarray, limits: np.ndarray, candidates: np.ndarray
+    row: np.ndarray, classes: np.ndarray, tie: float, heaps: np.ndarray, limits: np.ndarray, out: np.ndarray
 ) -> int:
-    """Set each class's limit to its k-th least distance plus `tie`. List all rows within theirs, and a few more."""
+    """Set each class's limit to its k-th least distance plus `tie`. List the rows within theirs, and count them."""
     for label in range(len(limits)):
         limits[label] = np.inf
         for place in range(heaps.shape[1]):
@@ -53,16 +53,20 @@ def _find_candidates(
     start, count, loosest = 0, 0, np.inf
     while start < len(classes):  # The limits tighten ever more slowly, so each stretch is twice the last.
         stop = min(2 * start + 4 * DOUBLES, len(classes))
-        for other in candidates[count : _append_within(row, start, stop, loosest, candidates, count)]:
-            label, distance = np.uint32(classes[np.uint32(other)]), row[np.uint32(other)]
-            candidates[count] = other
-            count += distance <= limits[label]
-            if -distance > heaps[label, 0]:
-                replace_least(heaps[label], -distance)
-                limits[label] = tie - heaps[label, 0]
+        for other in out[count : _append_within(row, start, stop, loosest, out, count)]:
+            its_class, distance = np.uint32(classes[np.uint32(other)]), row[np.uint32(other)]
+            out[np.uint64(count)] = other
+            count += distance <= limits[its_class]
+            if -distance > heaps[its_class, 0]:
+                replace_least(heaps[its_class], -distance)
+                limits[its_class] = tie - heaps[its_class, 0]
         start, loosest = stop, 0.0
         for limit in limits:
             loosest = max(loosest, limit)
+    candidates, count = out[:count], 0
+    for other in candidates:
+        out[np.uint64(count)] = other
+        count += row[np.uint32(other)] <= limits[np.uint32(classes[np.uint32(other)])]
     return count
 
 
@@ -70,27 +74,30 @@ def _find_candidates(
 def nearest_by_class(
     distances: np.ndarray, classes: np.ndarray, k: int, ties: np.ndarray, sizes: np.ndarray, members: np.ndarray
 ) -> None:
-    """Two sets per row and class: those nearer than its k-th nearest, and those within the row's tie of that one.
+    """Two sets per row and class: those sure of a place among its k nearest, and those that tie for too few places.
 
-    `sizes` is (rows, classes, 2) and starts as zeros.
+    Distances tie if they are within the row's `ties`. `sizes` is (rows, classes, 2) and starts as zeros.
     """
     n_classes = sizes.shape[1]
     heaps, limits, places = np.empty((n_classes, k)), np.empty(n_classes), np.empty((n_classes, 2), np.int64)
-    candidates, end = np.empty(len(classes) + LANES, np.int32), 0
+    found, end = np.empty(len(classes) + LANES, np.int32), 0
     for index in range(len(sizes)):
-        row, tie, count = distances[index], ties[index], 0
-        for other in candidates[: _find_candidates(row, classes, tie, heaps, limits, candidates)]:
-            candidates[count] = other
-            count += row[other] <= limits[classes[other]]
-        for other in candidates[:count]:
-            sizes[index, classes[other], int(row[other] >= limits[classes[other]] - 2 * tie)] += 1
+        row, counts = distances[index], sizes[index]
+        candidates = found[: _find_candidates(row, classes, ties[index], heaps, limits, found)]
+        for other in candidates:
+            counts[classes[other], 0] += 1
+        for label in range(n_classes):  # From here on, a limit is where the tied begin.
+            limits[label] = -heaps[label, 0] - ties[index] if counts[label, 0] > k else np.inf
+            places[label, 0], end = end, end + counts[label, 0]
+            places[label, 1] = end
+        for other in candidates:  # The sure fill their class's room from its start, and the tied from its end.
+            label = classes[other]
+            tied = int(row[other] >= limits[label])
+            members[places[label, tied] - tied] = other
+            places[label, tied] += 1 - 2 * tied
+            counts[label, 1] += tied
         for label in range(n_classes):
-            places[label, 0], places[label, 1] = end, end + sizes[index, label, 0]
-            end = places[label, 1] + sizes[index, label, 1]
-        for other in candidates[:count]:
-            tied = int(row[other] >= limits[classes[other]] - 2 * tie)
-            members[places[classes[other], tied]] = other
-            places[classes[other], tied] += 1
+            counts[label, 0] -= counts[label, 1]
 
 
 @kernel

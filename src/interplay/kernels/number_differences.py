@@ -110,17 +110,29 @@ def add_number_distances(blocks: Blocks, rows: np.ndarray, first: int, out: np.n
 
 
 @inline
-def _sum_members(values: np.ndarray, sets: Sets, index: int, start: int, bound: int, kind: int) -> tuple[Any, Any, int]:
-    """Sum a set's differences from `start` until a member reaches the row `bound`, and say where that was."""
-    at, stop = sets.rows[index] * BLOCK, sets.starts[index + 1]
-    own_low, own_high = load(values, at), load(values, at + DOUBLES)
-    low = high = splat(0.0)
-    while start < stop and sets.members[np.uint64(start)] < bound:
-        at = sets.members[np.uint64(start)] * BLOCK
-        low += _difference(own_low, load(values, at), kind)
-        high += _difference(own_high, load(values, at + DOUBLES), kind)
-        start += 1
-    return low, high, start
+def _add_band(
+    values: np.ndarray, sets: Sets, cursors: np.ndarray, bound: int, kind: int, out: np.ndarray, column: int
+) -> None:
+    """Add each set's members from its cursor on, until one reaches the row `bound`."""
+    for index in range(len(sets.rows)):
+        place, stop = np.uint64(cursors[index]), np.uint64(sets.starts[index + 1])
+        if place == stop or sets.members[place] >= bound:
+            continue
+        at = sets.rows[index] * BLOCK
+        own_low, own_high = load(values, at), load(values, at + DOUBLES)
+        low = high = splat(0.0)
+        while place < stop and sets.members[place] < bound:
+            at = sets.members[place] * BLOCK
+            low += _difference(own_low, load(values, at), kind)
+            high += _difference(own_high, load(values, at + DOUBLES), kind)
+            place += np.uint64(1)
+        cursors[index] = place
+        for channel in range(len(out)):
+            weight = sets.weights[index, channel]
+            if weight:
+                at = channel * out.shape[1] + column
+                store(out, at, load(out, at) + splat(weight) * low)
+                store(out, at + DOUBLES, load(out, at + DOUBLES) + splat(weight) * high)
 
 
 @kernel
@@ -129,14 +141,7 @@ def add_number_differences(blocks: Blocks, sets: Sets, out: np.ndarray) -> None:
     for block in range(len(blocks.values)):
         values, kind, cursors = blocks.values[block], _kind(blocks, (block + 1) * BLOCK), sets.starts.copy()
         for bound in range(_ROWS_PER_BAND, len(values) + _ROWS_PER_BAND, _ROWS_PER_BAND):
-            for index in range(len(sets.rows)):
-                start = cursors[index]
-                if kind == _WITHOUT_GAPS:
-                    low, high, cursors[index] = _sum_members(values, sets, index, start, bound, _WITHOUT_GAPS)
-                else:
-                    low, high, cursors[index] = _sum_members(values, sets, index, start, bound, kind)
-                for channel in range(len(out)):
-                    if sets.weights[index, channel] and cursors[index] > start:
-                        weight, at = splat(sets.weights[index, channel]), channel * out.shape[1] + block * BLOCK
-                        store(out, at, load(out, at) + weight * low)
-                        store(out, at + DOUBLES, load(out, at + DOUBLES) + weight * high)
+            if kind == _WITHOUT_GAPS:
+                _add_band(values, sets, cursors, bound, _WITHOUT_GAPS, out, block * BLOCK)
+            else:
+                _add_band(values, sets, cursors, bound, kind, out, block * BLOCK)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .jit import helper, inline, kernel
 from .number_differences import ROW_TILE
-from .vectors import LANES, add_unsigned, larger, larger_unsigned, load, smaller, splat
+from .vectors import LANES, larger, larger_unsigned, load, smaller, splat, store_unsigned
 
 _COLUMNS_PER_PASS = 64  # A pass sums in 32 bits, so the fewer its columns, the finer their values.
 _GAP = -1  # The largest of unsigned numbers and the smallest of signed ones, so that it differs by 0 from all.
@@ -33,12 +33,14 @@ def pack_panels(columns: np.ndarray, first: int, panels: Panels) -> None:
 
 
 @helper
-def _copy_row(panels: Panels, row: int, start: int, stop: int, out: np.ndarray, place: int) -> int:
-    """Return the sum of those values that are in whole columns."""
-    values, total = panels.values[row // LANES, start:stop], 0
-    for column in range(len(values)):
-        out[column, place] = value = values[column, row % LANES]
-        total += value if start + column < panels.n_whole else 0
+def _copy_row(values: np.ndarray, lane: int, n_whole: int, out: np.ndarray, place: int) -> int:
+    """From one panel into another. Return the sum of the first `n_whole` values."""
+    total = 0
+    for column in range(np.uint64(n_whole)):
+        out[column, place] = value = values[column, lane]
+        total += value
+    for column in range(np.uint64(n_whole), np.uint64(len(values))):
+        out[column, place] = values[column, lane]
     return total
 
 
@@ -69,8 +71,8 @@ def _spread(a: Any, b: Any) -> Any:
 
 
 @kernel
-def add_rough_distances(panels: Panels, rows: np.ndarray, first: int, out: np.ndarray) -> None:
-    """Add the distances from `rows` to the rows from `first` on, or from a little earlier."""
+def set_rough_distances(panels: Panels, rows: np.ndarray, first: int, out: np.ndarray) -> None:
+    """Set the distances from `rows` to the rows from `first` on, or from a little earlier."""
     n_columns, unit = panels.values.shape[1], 1 / panels.top
     own = np.zeros((len(out) // ROW_TILE, _COLUMNS_PER_PASS, ROW_TILE), np.int32)
     own_sums = np.zeros((len(own), ROW_TILE), np.int32)
@@ -78,8 +80,8 @@ def add_rough_distances(panels: Panels, rows: np.ndarray, first: int, out: np.nd
         stop = min(start + _COLUMNS_PER_PASS, n_columns)
         n_whole = min(max(panels.n_whole, start), stop) - start
         for index in range(len(rows)):
-            tile, place = divmod(index, ROW_TILE)
-            own_sums[tile, place] = _copy_row(panels, rows[index], start, stop, own[tile], place)
+            (tile, place), (panel, lane) = divmod(index, ROW_TILE), divmod(rows[index], LANES)
+            own_sums[tile, place] = _copy_row(panels.values[panel, start:stop], lane, n_whole, own[tile], place)
         for panel in range(first // LANES, len(panels.values)):
             others, other_sums = panels.values[panel, start:stop], splat(np.int32(0))
             for column in range(n_whole):
@@ -87,5 +89,5 @@ def add_rough_distances(panels: Panels, rows: np.ndarray, first: int, out: np.nd
             for tile in range(len(own)):
                 at = tile * ROW_TILE * out.shape[1] + panel * LANES
                 for sums in _sum_tile(own[tile], own_sums[tile], others, other_sums, n_whole):
-                    add_unsigned(out, at, sums, unit)
+                    store_unsigned(out, at, sums, unit, start > 0)
                     at += out.shape[1]

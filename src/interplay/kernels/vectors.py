@@ -36,12 +36,16 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, BITS // vector.element.bitwidth))
 
 
-def aligned_zeros(size: int, dtype: type) -> np.ndarray:
-    """A flat array that starts on a cache line, so that no vector straddles two."""
+def aligned(allocate: Callable, size: int, dtype: type) -> np.ndarray:
+    """A flat array from `np.zeros` or `np.empty` that starts on a cache line, so that no vector straddles two."""
     spare = BITS // 8
-    buffer = np.zeros(size * np.dtype(dtype).itemsize + spare, np.uint8)
+    buffer = allocate(size * np.dtype(dtype).itemsize + spare, np.uint8)
     start = -buffer.ctypes.data % spare
     return buffer[start : start - spare].view(dtype)
+
+
+def aligned_zeros(size: int, dtype: type) -> np.ndarray:
+    return aligned(np.zeros, size, dtype)
 
 
 def _is_float(value: ir.Value) -> bool:
@@ -70,6 +74,15 @@ def _pointer(context: Any, builder: ir.IRBuilder, array_type: Any, array: Any, i
         for end in (index, builder.add(index, index.type(vector.count - 1))):
             cgutils.do_boundscheck(context, builder, end, fields.nitems)
     return builder.bitcast(builder.gep(fields.data, [index]), vector.as_pointer())
+
+
+def _add_or_replace(builder: ir.IRBuilder, cells: ir.Value, values: ir.Value, add: ir.Value) -> None:
+    with builder.if_else(add) as (adding, replacing):
+        with adding:
+            plus = builder.fadd if _is_float(values) else builder.add
+            builder.store(plus(values, builder.load(cells, align=1)), cells, align=1)
+        with replacing:
+            builder.store(values, cells, align=1)
 
 
 def _define_operator(symbol: Callable, on_integers: str, on_floats: str = "") -> None:
@@ -123,27 +136,21 @@ def store_bytes(_: Any, array: Any, index: Any, vector: Any, add: Any) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         narrow, wide = (ir.VectorType(ir.IntType(width), BITS // 8) for width in (8, 32))
         values = builder.zext(builder.bitcast(args[2], narrow), wide)
-        cells = _pointer(context, builder, array, args[0], args[1], wide)
-        with builder.if_else(args[3]) as (adding, replacing):
-            with adding:
-                builder.store(builder.add(values, builder.load(cells, align=1)), cells, align=1)
-            with replacing:
-                builder.store(values, cells, align=1)
+        _add_or_replace(builder, _pointer(context, builder, array, args[0], args[1], wide), values, args[3])
 
     return types.none(array, types.intp, vector, types.boolean), emit
 
 
 @intrinsic
-def add_unsigned(_: Any, array: Any, index: Any, vector: Any, unit: Any) -> Any:
-    """Add a vector's 16 integers, read as unsigned counts of `unit`, to 16 cells of a float64 array."""
+def store_unsigned(_: Any, array: Any, index: Any, vector: Any, unit: Any, add: Any) -> Any:
+    """Put a vector's unsigned counts of `unit` into 16 cells of a float64 array, adding to them or replacing them."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         wide = ir.VectorType(ir.DoubleType(), LANES)
-        cells = _pointer(context, builder, array, args[0], args[1], wide)
-        terms = builder.uitofp(args[2], wide), _repeated(builder, wide, args[3]), builder.load(cells, align=1)
-        builder.store(_call(builder, "fmuladd", *terms), cells, align=1)
+        values = builder.fmul(builder.uitofp(args[2], wide), _repeated(builder, wide, args[3]))
+        _add_or_replace(builder, _pointer(context, builder, array, args[0], args[1], wide), values, args[4])
 
-    return types.none(array, types.intp, Vector(types.int32), types.float64), emit
+    return types.none(array, types.intp, Vector(types.int32), types.float64, types.boolean), emit
 
 
 @intrinsic

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_scalar
 
 from ..execution import in_turn
 from ..measures.margins.points import Points
 from ..measures.margins.space import MAX_HELD_ROWS
 from ..measures.margins.subsets import Subset
 from ..table import Table, Target
+from .parameters import check_number
 from .reweighting import ReweightingSelector
 
 _TIE = 1e-9
@@ -80,7 +80,7 @@ class GFlip(ReweightingSelector):
         return Optimum(subset.margin, subset.members, worth)
 
     def _judge(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        check_scalar(self.max_passes, "max_passes", Integral, min_val=1)
+        check_number(self.max_passes, "max_passes", Integral, min_val=1)
 
         def climb_from(start: np.ndarray) -> Optimum:
             return self._climb(Subset(points, target.classes, start), rng)

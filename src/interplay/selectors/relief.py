@@ -5,12 +5,12 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.margins.engine import Margins, permutation_p_values, sample_rows
 from ..measures.margins.rules import Near, Nearest, Rule
 from ..table import Table, Target
 from .base import Selector, resolve_count, seeded
+from .parameters import check_number
 from .selection import Selection
 
 
@@ -51,8 +51,10 @@ class MarginSelector(Selector):
         return Margins(table, target, self._rule(), scored)
 
     def _select(self, table: Table, target: Target) -> Selection:
-        check_scalar(self.n_permutations, "n_permutations", Integral, min_val=0)
-        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")
+        check_number(self.n_permutations, "n_permutations", Integral, min_val=0)
+        check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")
+        if self.threshold is not None:
+            check_number(self.threshold, "threshold", Real)
         if 0 < self.n_permutations < 1 / self.alpha - 1 - 1e-9:
             raise ValueError(f"No p-value can reach alpha={self.alpha} with only {self.n_permutations} permutations.")
         margins = self._margins(table, target)
@@ -142,7 +144,7 @@ class ReliefF(MarginSelector):
         self._set_parameters(locals())
 
     def _rule(self) -> Rule:
-        return Nearest(check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1), self.balanced)
+        return Nearest(check_number(self.n_neighbors, "n_neighbors", Integral, min_val=1), self.balanced)
 
 
 class _ThresholdSelector(MarginSelector):

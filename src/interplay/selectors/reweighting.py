@@ -5,13 +5,13 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.margins.ascent import Objective, WeightedSpace
 from ..measures.margins.engine import sample_rows
 from ..measures.margins.points import Points
 from ..table import Table, Target, take_rows
 from .base import Selector, resolve_count, seeded
+from .parameters import check_number
 from .selection import Selection
 
 
@@ -67,10 +67,10 @@ class AscentSelector(ReweightingSelector):
     def _objective(self, space: WeightedSpace, target: Target, rng: np.random.Generator) -> Objective: ...
 
     def _judge(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
-        check_scalar(self.n_steps, "n_steps", Integral, min_val=1)
-        check_scalar(self.batch_size, "batch_size", Integral, min_val=1)
-        check_scalar(self.learning_rate, "learning_rate", Real, min_val=0, include_boundaries="neither")
+        check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
+        check_number(self.n_steps, "n_steps", Integral, min_val=1)
+        check_number(self.batch_size, "batch_size", Integral, min_val=1)
+        check_number(self.learning_rate, "learning_rate", Real, min_val=0, include_boundaries="neither")
         space = WeightedSpace(points)
         objective = self._objective(space, target, rng)
         batches = rng.choice(points.n_rows, (self.n_steps, self.batch_size), p=objective.chances)

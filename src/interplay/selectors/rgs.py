@@ -4,11 +4,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.margins.ascent import Objective, WeightedSpace
 from ..measures.margins.objectives import PredictionError, neighbour_radius
 from ..table import Target
+from .parameters import check_number
 from .reweighting import AscentSelector
 
 
@@ -50,7 +50,7 @@ class RGS(AscentSelector):
         self._set_parameters(locals())
 
     def _objective(self, space: WeightedSpace, target: Target, rng: np.random.Generator) -> Objective:
-        k = check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
+        k = check_number(self.n_neighbors, "n_neighbors", Integral, min_val=1)
         some_rows = rng.permutation(space.n_rows)[: self.batch_size]
         beta = neighbour_radius(*space.distances(np.ones(space.n_columns), some_rows), k) / 2
         return PredictionError(target, k, beta)

@@ -4,11 +4,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from ..measures.margins.engine import eliminate
 from ..table import Table, Target, read_data
 from .base import Selector
+from .parameters import check_number
 from .relief import MarginSelector, ReliefF
 from .selection import Selection
 
@@ -61,7 +61,7 @@ class TuRF(Selector):
         return read_data(X, y, types, (self._scorer() if self.task == "auto" else self).task)
 
     def _select(self, table: Table, target: Target) -> Selection:
-        check_scalar(self.step, "step", Real, min_val=0, max_val=1, include_boundaries="neither")
+        check_number(self.step, "step", Real, min_val=0, max_val=1, include_boundaries="neither")
         scorer, usable = self._scorer(), table.usable
         count = self._count(table) or min(10, (len(usable) + 1) // 2)
         result = eliminate(

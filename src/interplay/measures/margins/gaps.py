@@ -9,7 +9,7 @@ from ...kernels.gaps import rescale_distances
 from ...kernels.neighbours import Sets
 from ...table import Table
 from ...table.codes import dense_codes
-from .parts import Categories, Entries, Part, zero_distances
+from .parts import Categories, Entries, Part, new_distances
 
 _LISTED_SHARE = 0.03  # Up to this share of gaps, lists of them are quicker than bit planes.
 
@@ -49,7 +49,7 @@ class Gaps:
 
     def rescale(self, rows: np.ndarray, first: int, distances: np.ndarray) -> None:
         gappy = rows[self._counts[rows] > 0]
-        unmatched = zero_distances(len(gappy), len(self._counts))
+        unmatched = new_distances(len(gappy), len(self._counts))
         self._part.add_distances(gappy, first, unmatched)
         rescale_distances(self._counts, self._n_used, rows, unmatched, first, distances)
 

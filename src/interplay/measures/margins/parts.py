@@ -1,5 +1,6 @@
 """Columns of one kind, each in the layout that suits it. A pair of rows with a gap differs by 0 here."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -18,9 +19,9 @@ from ...kernels.number_differences import (
     add_number_distances,
     pack_blocks,
 )
-from ...kernels.rough_distances import Panels, add_rough_distances, highest_value, pack_panels
+from ...kernels.rough_distances import Panels, highest_value, pack_panels, set_rough_distances
 from ...kernels.sparse_differences import Compressed, add_sparse_distances, subtract_column_overlaps
-from ...kernels.vectors import BITS, DOUBLES, LANES, aligned_zeros
+from ...kernels.vectors import BITS, DOUBLES, LANES, aligned, aligned_zeros
 from ...table.cells import Cells
 from ...table.planes import pack_planes, panel_order
 
@@ -48,10 +49,10 @@ def _round_up(count: int, multiple: int) -> int:
     return count + -count % multiple
 
 
-def zero_distances(n_own: int, n_rows: int) -> np.ndarray:
+def new_distances(n_own: int, n_rows: int, allocate: Callable = np.zeros) -> np.ndarray:
     """Padded both ways, as `add_distances` needs."""
     shape = _round_up(n_own, ROW_TILE), _round_up(n_rows, LANES)
-    return aligned_zeros(shape[0] * shape[1], np.float64).reshape(shape)
+    return aligned(allocate, shape[0] * shape[1], np.float64).reshape(shape)
 
 
 def half_ranges(low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -110,8 +111,11 @@ class Numbers(Part):
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
         add_number_distances(self._blocks, rows, first, out)
 
-    def add_rough_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
-        add_rough_distances(self._panels, rows, first, out)
+    def rough_distances(self, rows: np.ndarray, first: int) -> np.ndarray:
+        """What `add_distances` would add, but for the error."""
+        out = new_distances(len(rows), self._blocks.values.shape[1], np.empty)
+        set_rough_distances(self._panels, rows, first, out)
+        return out
 
     def add_pairs(self, sets: Sets, sums: np.ndarray) -> None:
         add_number_differences(self._blocks, sets, sums)

@@ -64,10 +64,10 @@ class Nearest(Rule):
         return sizes, members
 
     def _find_surely(self, distances: Distances, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Rough distances will do for a row if none is within their errors of its k-th nearest."""
+        """Rough distances will do for a row if, within their errors, no more than k can be its k nearest."""
         while True:
             sizes, members = self._find(distances.values, classes, distances.space.tie + 2 * distances.errors)
-            if not distances.refine((sizes[..., 1] > 1).any(axis=1)):
+            if not distances.refine(sizes[..., 1].any(axis=1)):
                 return sizes, members
 
     def _shares(self, sizes: np.ndarray) -> np.ndarray:
@@ -118,15 +118,16 @@ class Nearest(Rule):
         return partial(self._by_class, targets, *self.class_weights(targets, scored))
 
 
-def _moments(distances: Distances) -> np.ndarray:
+def _moments(distances: np.ndarray, n_rows: int) -> np.ndarray:
     """The mean and the standard deviation of each row."""
-    out = np.empty((2, len(distances.rows)))
-    describe_rows(distances.values, distances.space.n_rows - 1, *out)
+    out = np.empty((2, len(distances)))
+    describe_rows(distances, n_rows - 1, *out)
     return out
 
 
 def _sum_of_means(space: Space, scored: np.ndarray, span: tuple[int, int]) -> np.ndarray:
-    return np.array([sum(_moments(distances)[0].sum() for distances in space.batches(scored[slice(*span)]))])
+    batches = space.batches(scored[slice(*span)])
+    return np.array([sum(_moments(distances.values, space.n_rows)[0].sum() for distances in batches)])
 
 
 @dataclass(frozen=True)
@@ -154,21 +155,25 @@ class Near(Rule):
         (total,) = reduce_tiles(partial(_sum_of_means, space, scored), tiles, np.add, "Averaging distances")
         return replace(self, overall_mean=float(total) / len(scored))
 
-    def _edges(self, distances: Distances) -> np.ndarray:
+    def _edges(self, distances: np.ndarray, space: Space) -> np.ndarray:
         """For each row, where the near rows end and, with `star`, where the far ones begin."""
-        sides, tie = np.array([-1, 1] if self.star else [-1]), distances.space.tie
+        sides = np.array([-1, 1] if self.star else [-1])
         if not self.per_row:
-            return np.tile(self.overall_mean + sides * tie, (len(distances.rows), 1))
-        while True:
-            mean, spread = _moments(distances)[..., None]
-            edges, doubtful = mean + sides * (spread / 2 + tie), np.zeros(len(mean), bool)
-            if distances.errors.any():  # The error can be in the distance, in μ, and half in σ / 2.
-                mark_close_calls(distances.values, edges, 2.5 * distances.errors, doubtful)
-            if not distances.refine(doubtful):
-                return edges
+            return np.tile(self.overall_mean + sides * space.tie, (len(distances), 1))
+        mean, spread = _moments(distances, space.n_rows)[..., None]
+        return mean + sides * (spread / 2 + space.tie)
+
+    def _sure_edges(self, distances: Distances) -> np.ndarray:
+        """Rough distances will do for a row if their errors can carry none across an edge."""
+        edges, doubtful = self._edges(distances.values, distances.space), np.zeros(len(distances.rows), bool)
+        if distances.errors.any():  # The error counts in the distance, in μ, and half in σ / 2.
+            mark_close_calls(distances.values, edges, 2.5 * distances.errors, doubtful)
+        if distances.refine(doubtful):
+            edges[doubtful] = self._edges(distances.values[doubtful], distances.space)
+        return edges
 
     def _pick(self, targets: np.ndarray, radius: float, distances: Distances) -> Sets:
-        rows, edges = distances.rows, self._edges(distances)
+        rows, edges = distances.rows, self._sure_edges(distances)
         sizes, members = np.empty((*edges.shape, 2), np.intp), np.empty(distances.values.size + LANES, np.int32)
         beyond_edges(distances.values, edges, targets[rows], targets, radius, sizes, members)
         # A row with only hits or only misses has nothing to compare, and would pull every score one way.

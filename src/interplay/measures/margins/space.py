@@ -16,7 +16,7 @@ from ...kernels.number_differences import ROW_TILE
 from ...kernels.vectors import LANES
 from ...table import Table
 from .gaps import Gaps
-from .parts import Categories, Entries, Numbers, Part, half_ranges, zero_distances
+from .parts import Categories, Entries, Numbers, Part, half_ranges, new_distances
 
 MAX_HELD_ROWS = 6000  # Their distances take 288 MB. Past that, each tile computes the rows that it needs.
 _STEPS_TO_HOLD = 16  # A cheaper distance is computed twice sooner than it is stored and fetched.
@@ -104,23 +104,22 @@ class Space:
         """Compute half of all distances and mirror them, if that pays and fits."""
         if self.n_rows > MAX_HELD_ROWS or self._steps < _STEPS_TO_HOLD:
             return
-        held = zero_distances(self.n_rows, self.n_rows)
+        held = new_distances(self.n_rows, self.n_rows, np.empty)
 
         def fill(span: tuple[int, int]) -> None:
             here, rest = slice(*span), slice(span[0], self.n_rows)
             block = self._compute(np.arange(*span), span[0], exact=False)[:, rest]
             held[here, rest], held[rest, here] = block, block.T
 
-        size = min(self._rows_in_time(1), self._batch_rows, self.n_rows / 12)
+        size = min(self._rows_in_time(1), self._batch_rows, max(self.n_rows / 12, 2 * LANES))
         run_tiles(fill, _runs((0, self.n_rows), size, LANES), "Measuring distances")
         self._held = held
 
     def _compute(self, rows: np.ndarray, first: int, exact: bool) -> np.ndarray:
-        out = zero_distances(len(rows), self.n_rows)
+        rough = None if exact else self._rough
+        out = rough.rough_distances(rows, first) if rough else new_distances(len(rows), self.n_rows)
         for part in self._parts:
-            if part is self._rough and not exact:
-                self._rough.add_rough_distances(rows, first, out)
-            else:
+            if part is not rough:
                 part.add_distances(rows, first, out)
         if self._gaps:
             self._gaps.rescale(rows, first, out)
