@@ -127,21 +127,27 @@ def cross_lists(
 ) -> None:
     """Fill out[:, anchor, at + i] for each listed column, at a cost in proportion to its entries."""
     for index in range(len(anchors)):
-        anchor = anchors[index]
-        counts = np.zeros((3, _count_levels(anchor) + 1), np.int64)
-        sizes, n_present, anchor_terms = counts[0], 0, 0
-        for level in anchor:
-            if level != MISSING:
-                anchor_terms += term[sizes[level] + 1] - term[sizes[level]]
-                sizes[level] += 1
-                n_present += 1
-        for place in range(len(columns)):
-            sums = _cross_list(codes, columns[place], anchor, term, counts, anchor_terms, n_present)
-            for kind in range(4):
-                out[kind, index, at + place] = sums[kind]
+        counts = np.zeros((3, _count_levels(anchors[index]) + 1), np.int64)
+        _cross_lists(codes, columns, anchors[index], term, counts, out[:, index, at:])
 
 
 @helper
+def _cross_lists(
+    codes: Codes, columns: np.ndarray, anchor: np.ndarray, term: np.ndarray, counts: np.ndarray, out: np.ndarray
+) -> None:
+    sizes, n_present, anchor_terms = counts[0], 0, 0
+    for level in anchor:
+        sizes[level] += 1
+    for size in sizes[:-1]:  # The last is of gaps.
+        anchor_terms += term[size]
+        n_present += size
+    for place in range(len(columns)):
+        sums = _cross_list(codes, columns[place], anchor, term, counts, anchor_terms, n_present)
+        for kind in range(4):
+            out[kind, place] = sums[kind]
+
+
+@inline
 def _cross_list(
     codes: Codes, column: int, anchor: np.ndarray, term: np.ndarray, counts: np.ndarray, anchor_terms: int, rows: int
 ) -> tuple[int, int, int, int]:
@@ -164,12 +170,12 @@ def _cross_list(
             moved[cell] += 1
             in_run[cell] += 1
             size += 1
-        _clear(in_run, anchor, codes.entry_rows[start:end])
+        _clear(in_run, anchor, codes.entry_rows, start, end)
         in_base -= size
         rows -= size if level == MISSING else 0
         level_terms += 0 if level == MISSING else term[size]
         start = end
-    _clear(moved, anchor, codes.entry_rows[codes.start[column] : stop])
+    _clear(moved, anchor, codes.entry_rows, codes.start[column], stop)
     return cell_terms, anchor_terms, level_terms + term[in_base], rows
 
 
@@ -181,7 +187,7 @@ def _count_levels(anchor: np.ndarray) -> int:
     return int(highest) + 1
 
 
-@helper
-def _clear(counts: np.ndarray, anchor: np.ndarray, rows: np.ndarray) -> None:
-    for row in rows:
-        counts[anchor[row]] = 0  # MISSING wraps around to a spare count.
+@inline
+def _clear(counts: np.ndarray, anchor: np.ndarray, rows: np.ndarray, start: int, stop: int) -> None:
+    for entry in range(start, stop):
+        counts[anchor[rows[entry]]] = 0  # MISSING wraps around to a spare count.

@@ -46,10 +46,9 @@ def _best_first(columns: Dependence, patience: int) -> _Subset:
 def _add_locally_predictive(columns: Dependence, chosen: list[int]) -> list[int]:
     r, is_covered, picks = columns.relevance, np.zeros(len(columns), bool), []
     covers = columns.covering(np.minimum(np.nextafter(r, np.inf), columns.as_a_copy))  # s > r, or a copy
-    for place, j in enumerate(chain(chosen, falling(r).tolist())):
-        if place < len(chosen) or not is_covered[j]:
-            is_covered[covers(j)] = True
-            picks.append(j)
+    for j in chain(chosen, (j for j in falling(r).tolist() if not is_covered[j])):
+        is_covered[covers(j)] = True
+        picks.append(j)
     return picks
 
 

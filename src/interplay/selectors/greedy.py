@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import islice
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ..execution import current_settings, in_turn
 from ..measures.conditioning import Given
 from ..measures.dependence import Dependence
 from ..table import Table, Target
@@ -16,6 +16,19 @@ from .parameters import check_number
 from .selection import COPY, PAST_COUNT, REDUNDANT, Selection
 
 Pick = tuple[int, float]  # a column of the table, and its score when it was picked
+
+
+_GROUPS_PER_SCORE = 100  # To score a column for a pick costs about as much as to scan so many groups.
+
+
+def _refuse_endless(count: int, n_columns: int) -> None:
+    n_scores, limit = min(count, n_columns) * n_columns, current_settings().max_groups / _GROUPS_PER_SCORE
+    if n_scores > limit:
+        raise ValueError(
+            f"{count:,} picks among {n_columns:,} columns take {n_scores:.1e} scores, and the limit is {limit:.1e}. "
+            "Ask for fewer, or rank the columns with `relevance`. config_context(max_groups=...) or --max-groups "
+            f"raises the limit, which is 1/{_GROUPS_PER_SCORE} of it."
+        )
 
 
 class GreedySelector(Selector):
@@ -78,7 +91,8 @@ class GreedySelector(Selector):
             yield column, score
 
     def _pick_count(self, dependence: Dependence, selection: Selection, count: int) -> list[Pick]:
-        return list(islice(self._pick_all(dependence, selection), count))
+        steps = in_turn(range(count), "Picking")
+        return [pick for _, pick in zip(steps, self._pick_all(dependence, selection), strict=False)]
 
     def _pick_significant(self, dependence: Dependence, selection: Selection) -> Iterator[Pick]:
         m, columns = max(len(dependence), 1), dependence.columns
@@ -95,7 +109,9 @@ class GreedySelector(Selector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
-        dependence, count = Dependence.of(table, target, self.bins), self._count(table)
+        count = self._count(table)
+        _refuse_endless(count or 0, len(table.usable))
+        dependence = Dependence.of(table, target, self.bins)
         verdict = "not significant" if count is None else PAST_COUNT
         selection = Selection.of(table, dependence.columns, dependence.information, verdict)
         picks = dict(
