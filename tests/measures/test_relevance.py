@@ -30,6 +30,20 @@ class TestAgainstDefinitions:
         assert_array_equal(found, found.T)
 
 
+@pytest.mark.parametrize("gaps", [0, 0.15])
+def test_a_tall_table_gives_the_same_sums_by_rows(gaps, monkeypatch):
+    X, y = with_gaps(random_levels(500, [2, 3, 1, 10, 40, 3] * 3), gaps), np.arange(500) % 3
+    X[:, 2] = np.nan
+
+    def results():
+        return relevance(X, y, categorical_features="all"), pairwise(X, "su", categorical_features="all")
+
+    expected = results()
+    monkeypatch.setattr("interplay.measures.packed._ROWS_PER_TILE", 130)
+    for found, wanted in zip(results(), expected, strict=True):
+        assert_array_equal(found, wanted)
+
+
 def test_numeric_columns_and_targets_are_binned():
     x, y = np.random.default_rng(0).normal(size=(2, 125)).cumsum(axis=0)
     x_bins, y_bins = (bins.apply_cuts(values, bins.equal_frequency_cuts(values, 5)) for values in (x, y))

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from samples import noisy, random_levels, with_gaps
 from scipy import sparse
 
-from interplay import CFS, CMIM, JMI, MRMR
+from interplay import CFS, CMIM, FAST, JMI, MRMR, config_context
 
 CRITERIA = {CMIM: naive.cmim, JMI: naive.jmi, MRMR: naive.mrmr}
 
@@ -72,6 +72,16 @@ def test_cfs_equals_the_definition(seed, gaps, locally_predictive):
     selector = CFS(locally_predictive=locally_predictive, alpha=None).fit(X, y)
     assert sorted(selector.picks_) == list(selector.get_support(indices=True)) == kept
     assert selector.merit_ == pytest.approx(merit) == selector.scores_.max()
+
+
+@pytest.mark.parametrize(
+    ("selector", "needed"), [(JMI(6), 6 * 9 * 100), (CMIM(6), 6 * 9 * 100), (FAST(), 36)], ids=repr
+)
+def test_work_past_the_limit_is_refused(selector, needed):
+    with config_context(max_groups=needed - 1), pytest.raises(ValueError, match="max_groups"):
+        selector.fit(*related_columns(0))
+    with config_context(max_groups=needed):
+        assert selector.fit(*related_columns(0)).support_.any()
 
 
 def test_cfs_keeps_noise_only_without_its_test():

@@ -16,39 +16,55 @@ CELLS, ANCHOR, COLUMN, ROWS = range(4)
 
 
 @kernel
-def count_totals(planes: Planes, rows: np.ndarray, first: int, last: int, totals: np.ndarray) -> None:
-    """Count every position of some shelves in all `rows`. `totals` has 512 places for each strip."""
+def group_anchors(anchors: np.ndarray, n_levels: int, rows: np.ndarray, starts: np.ndarray) -> None:
+    """Sort each anchor's rows by level, gaps last, as `group_rows` does for n_levels + 1 cells."""
+    cells = np.empty(anchors.shape[1], np.int32)
+    for index in range(len(anchors)):
+        for row in range(len(cells)):
+            cells[row] = n_levels if anchors[index, row] == MISSING else anchors[index, row]
+        group_rows(cells, n_levels + 1, starts[index], rows[index])
+
+
+@kernel
+def count_groups(planes: Planes, rows: np.ndarray, starts: np.ndarray, first: int, last: int, out: np.ndarray) -> None:
+    """Count the positions of some shelves in each group of rows. `out` is (groups, 512 for each strip)."""
     for shelf in range(first, last):
-        count_rows(planes, shelf, rows, 0, len(rows), totals, planes.shelf_strips[shelf] * BITS)
+        for group in range(len(out)):
+            at = planes.shelf_strips[shelf] * BITS
+            count_rows(planes, shelf, rows, starts[group], starts[group + 1], out[group], at)
+
+
+@kernel
+def sum_counts(planes: Planes, counts: np.ndarray, sizes: np.ndarray, term: np.ndarray, out: np.ndarray) -> None:
+    """From `count_groups` for each level of an anchor, and in a last row their total. `out` is (4, lanes), zeroed."""
+    for shelf in range(len(planes.shelf_width)):
+        at, lane = planes.shelf_strips[shelf] * BITS, planes.shelf_panels[shelf] * LANES
+        for level in range(len(sizes) - 1):
+            _add_terms(planes, shelf, counts[level, at:], sizes[level], term, out[CELLS, lane:], out[ANCHOR, lane:])
+        _add_margin(planes, shelf, counts[-1, at:], sizes[-1], term, out[COLUMN, lane:], out[ROWS, lane:])
 
 
 @kernel
 def cross_planes(
-    planes: Planes, totals: np.ndarray, anchors: np.ndarray, term: np.ndarray, first: int, last: int, out: np.ndarray
+    planes: Planes,
+    totals: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    term: np.ndarray,
+    first: int,
+    last: int,
+    out: np.ndarray,
 ) -> None:
-    """Fill the lanes of some shelves. `out` is (4, anchors, lanes), and its last lane is the last of `planes`."""
-    n_levels, most_levels, widest = np.empty(len(anchors), np.intp), 0, 0
-    for index in range(len(anchors)):
-        n_levels[index] = _count_levels(anchors[index])
-        most_levels = max(most_levels, n_levels[index])
-    for shelf in range(first, last):
-        widest = max(widest, planes.shelf_width[shelf])
-    cells, rows = np.empty(anchors.shape[1], np.int32), np.empty(anchors.shape, np.int32)
-    starts, counts = np.empty((len(anchors), 4 * most_levels + 5), np.int32), np.empty((3, widest + BITS), np.int32)
-    for index in range(len(anchors)):
-        _group_anchor(anchors[index], n_levels[index], cells, starts[index], rows[index])
+    """Count and sum in one pass, for the lanes of some shelves. `rows` and `starts` are from `group_anchors`.
+
+    `totals` are the counts in all rows. `out` is (4, anchors, lanes), and its last lane is the last of `planes`.
+    """
     for shelf in range(first, last):  # Each stays in the cache for all anchors.
         at = planes.shelf_panels[shelf] * LANES + out.shape[2] - len(planes.columns)
-        for index in range(len(anchors)):
+        scratch = np.empty((3, planes.shelf_width[shelf] + BITS), np.int32)
+        for index in range(len(rows)):
             sums = out[CELLS, index, at:], out[ANCHOR, index, at:], out[COLUMN, index, at:], out[ROWS, index, at:]
-            _cross_shelf(planes, shelf, totals, rows[index], starts[index, : n_levels[index] + 2], term, counts, sums)
-
-
-@helper
-def _group_anchor(anchor: np.ndarray, n_levels: int, cells: np.ndarray, starts: np.ndarray, rows: np.ndarray) -> None:
-    for row in range(len(anchor)):
-        cells[row] = n_levels if anchor[row] == MISSING else anchor[row]
-    group_rows(cells, n_levels + 1, starts, rows)
+            _cross_shelf(planes, shelf, totals, rows[index], starts[index], term, scratch, sums)
 
 
 @helper
@@ -62,11 +78,11 @@ def _cross_shelf(
     scratch: np.ndarray,
     sums: tuple,
 ) -> None:
-    """The anchor's rows are grouped by level, gaps last. Its commonest level is what the others leave over."""
+    """The anchor's commonest level is not counted: it is what the others leave over."""
     counts, margin, rest = scratch[0], scratch[1], scratch[2]
-    width, first_panel, n_levels = planes.shelf_width[shelf], planes.shelf_panels[shelf], len(starts) - 2
+    width, n_levels = planes.shelf_width[shelf], len(starts) - 2
     for kind in range(4):
-        for lane in range((planes.shelf_panels[shelf + 1] - first_panel) * LANES):
+        for lane in range((planes.shelf_panels[shelf + 1] - planes.shelf_panels[shelf]) * LANES):
             sums[kind][lane] = 0
     count_rows(planes, shelf, rows, starts[n_levels], len(rows), counts, 0)
     in_all_rows = totals[planes.shelf_strips[shelf] * BITS :]
@@ -82,14 +98,21 @@ def _cross_shelf(
             _add_terms(planes, shelf, counts, starts[level + 1] - starts[level], term, sums[CELLS], sums[ANCHOR])
             for position in range(width):
                 rest[position] -= counts[position]
-    if n_levels:
-        _add_terms(planes, shelf, rest, starts[commonest + 1] - starts[commonest], term, sums[CELLS], sums[ANCHOR])
-    _add_terms(planes, shelf, margin, starts[n_levels], term, sums[COLUMN], sums[ROWS])
-    for panel in range(first_panel, planes.shelf_panels[shelf + 1]):
-        gaps = margin[planes.panel_at[panel] + (planes.panel_levels[panel] - 1) * LANES :]
-        present, has_gaps = sums[ROWS][(panel - first_panel) * LANES :], planes.panel_gaps[panel]
+    _add_terms(planes, shelf, rest, starts[commonest + 1] - starts[commonest], term, sums[CELLS], sums[ANCHOR])
+    _add_margin(planes, shelf, margin, starts[n_levels], term, sums[COLUMN], sums[ROWS])
+
+
+@helper
+def _add_margin(
+    planes: Planes, shelf: int, counts: np.ndarray, size: int, term: np.ndarray, levels: np.ndarray, rows: np.ndarray
+) -> None:
+    """As `_add_terms`, but `rows` gets the number of present rows, and not its term."""
+    _add_terms(planes, shelf, counts, size, term, levels, rows)
+    for panel in range(planes.shelf_panels[shelf], planes.shelf_panels[shelf + 1]):
+        gaps = counts[planes.panel_at[panel] + (planes.panel_levels[panel] - 1) * LANES :]
+        present, has_gaps = rows[(panel - planes.shelf_panels[shelf]) * LANES :], planes.panel_gaps[panel]
         for lane in range(LANES):
-            present[lane] = starts[n_levels] - (gaps[lane] if has_gaps else 0)
+            present[lane] = size - (gaps[lane] if has_gaps else 0)
 
 
 @helper

@@ -10,14 +10,14 @@ _GRAIN = 1e13  # Values that are equal on paper should tie, so they are rounded 
 
 @kernel
 def measure_sums(
-    sums: np.ndarray, term: np.ndarray, unit: float, is_relative: bool, is_discounted: bool, out: np.ndarray
+    sums: tuple, term: np.ndarray, unit: float, is_relative: bool, is_discounted: bool, out: np.ndarray
 ) -> None:
-    """`sums` is (4, pairs), of n log2 n in multiples of `unit`. The discount is the share of rows counted."""
+    """`sums` are four arrays, of n log2 n in multiples of `unit`. The discount is the share of rows counted."""
     n_rows = len(term) - 1
     for pair in range(len(out)):
-        rows = sums[ROWS, pair]
-        of_anchor, of_column = term[np.uint64(rows)] - sums[ANCHOR, pair], term[np.uint64(rows)] - sums[COLUMN, pair]
-        shared = max(sums[CELLS, pair] - sums[ANCHOR, pair] + of_column, 0)
+        rows = sums[ROWS][pair]
+        of_anchor, of_column = term[np.uint64(rows)] - sums[ANCHOR][pair], term[np.uint64(rows)] - sums[COLUMN][pair]
+        shared = max(sums[CELLS][pair] - sums[ANCHOR][pair] + of_column, 0)
         scale = 2.0 / max(of_anchor + of_column, 1) if is_relative else unit / max(rows, 1)
         if is_discounted and rows < n_rows:
             scale *= rows / n_rows

@@ -82,7 +82,7 @@ def cross_overlaps(
             column = pairs[pair]
             sums = _finish(anchors.outlines[anchor], runs.outlines[column], scratch.tallies[column], term)
             for kind in range(4):
-                out[pair, kind] = sums[kind]
+                out[kind, pair] = sums[kind]
             for place in range(TALLY_SIZE):
                 scratch.tallies[column, place] = 0
             for run in range(runs.column_runs[column], runs.column_runs[column + 1]):

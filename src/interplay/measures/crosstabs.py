@@ -7,14 +7,13 @@ import numpy as np
 
 from ..execution import run_tiles, spans
 from ..kernels.codes import Codes
-from ..kernels.crosstabs import count_totals, cross_lists, cross_planes
-from ..kernels.vectors import BITS, LANES
+from ..kernels.crosstabs import cross_lists
 from ..table.codes import read_levels, take_columns
-from ..table.planes import pack_planes, panel_order
+from ..table.planes import panel_order
 from .entropies import Entropies, Measure, entropy_terms
 from .overlaps import Overlaps, find_runs
+from .packed import Packed
 
-_ROWS_PER_TILE = 1 << 19  # times shelves
 _ENTRIES_PER_TILE = 1 << 18
 _PAIRS_PER_PASS = 1 << 15  # Their sums stay in the cache.
 _LISTED_PAIRS_PER_PASS = 1 << 18
@@ -42,10 +41,7 @@ class Crosstabs:
         self.n_packed = int(np.count_nonzero(codes.slot >= 0))
         self._terms = entropy_terms(self.n_rows)
         self._place = np.argsort(self.order) if np.any(self.order[1:] < self.order[:-1]) else None
-        self._planes = planes = pack_planes(codes, self.order[: self.n_packed])
-        self._totals = np.empty(len(planes.bits) * BITS + BITS, np.int32)
-        rows = np.arange(self.n_rows, dtype=np.int32)
-        run_tiles(lambda span: count_totals(planes, rows, *span, self._totals), self._shelf_tiles(0), "Counting")
+        self._packed = Packed(codes, self.order[: self.n_packed])
 
     def levels(self, column: int) -> np.ndarray:
         """A column's level in each row, to be used as an anchor."""
@@ -55,20 +51,6 @@ class Crosstabs:
     def overlaps(self) -> Overlaps:
         """Of the listed columns."""
         return Overlaps(take_columns(self.codes, self.order[self.n_packed :]))
-
-    def _shelf_tiles(self, first: int) -> list[tuple[int, int]]:
-        tiles = spans(len(self._planes.shelf_width) - first, _ROWS_PER_TILE // self.n_rows)
-        return [(first + start, first + stop) for start, stop in tiles]
-
-    def _sum_packed(self, anchors: np.ndarray, term: np.ndarray, first: int) -> tuple[np.ndarray, slice]:
-        """Sums for whole shelves, and which of their lanes are the packed columns from `first` on."""
-        planes = self._planes
-        shelf = int(planes.shelf_panels.searchsorted(first // LANES, "right")) - 1
-        skipped = int(planes.shelf_panels[shelf]) * LANES
-        sums = np.empty((4, len(anchors), len(planes.columns) - skipped), np.int64)
-        tiles = self._shelf_tiles(shelf)
-        run_tiles(lambda span: cross_planes(planes, self._totals, anchors, term, *span, sums), tiles, "Counting")
-        return sums, slice(first - skipped, self.n_packed - skipped)
 
     def _sum_listed(self, anchors: np.ndarray, term: np.ndarray, first: int) -> np.ndarray:
         codes, columns = self.codes, self.order[max(first, self.n_packed) :]
@@ -87,18 +69,18 @@ class Crosstabs:
         """
         if first >= self.n_packed:
             return self._sum_listed(anchors, term, first)
-        sums, lanes = self._sum_packed(anchors, term, first)
+        sums, lanes = self._packed.sum_terms(anchors, term, first)
         if self.n_packed == self.n_columns:
             return sums[..., lanes]
         return np.concatenate([sums[..., lanes], self._sum_listed(anchors, term, first)], axis=-1)
 
     def in_column_order(self, values: np.ndarray) -> np.ndarray:
         """Rearrange a last axis that follows `order`."""
-        return np.ascontiguousarray(values) if self._place is None else values.take(self._place, axis=-1)
+        return values if self._place is None else values.take(self._place, axis=-1)
 
     def against(self, anchor: np.ndarray) -> Entropies:
         """Cross one anchor, a level per row, with every column."""
-        sums = self.sum_terms(np.array(anchor, np.int32, ndmin=2), self._terms.values)
+        sums = self.sum_terms(np.require(anchor, np.int32, ["C", "W"])[None], self._terms.values)
         return Entropies(self.in_column_order(sums[:, 0]), self._terms)
 
     def compare(self, anchors: Codes, measure: Measure, first: int = 0) -> np.ndarray:
@@ -119,7 +101,7 @@ class Crosstabs:
         for start, stop in spans(len(out), min(_PAIRS_PER_PASS // out.shape[1], _CELLS_PER_PASS // self.n_rows)):
             levels = read_levels(anchors, np.arange(start, stop))
             if n_packed:
-                sums, lanes = self._sum_packed(levels, term, first)
+                sums, lanes = self._packed.sum_terms(levels, term, first)
                 out[start:stop, :n_packed] = measure(Entropies(sums, self._terms))[:, lanes]
             if n_packed < out.shape[1]:
                 out[start:stop, n_packed:] = measure(Entropies(self._sum_listed(levels, term, first), self._terms))

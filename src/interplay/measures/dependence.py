@@ -36,7 +36,8 @@ class Dependence:
         return len(self.columns)
 
     def take(self, which: np.ndarray) -> "Dependence":
-        return Dependence(self._codes, self.classes, self.columns[which])
+        columns = self.columns[which]
+        return self if np.array_equal(columns, self.columns) else Dependence(self._codes, self.classes, columns)
 
     @cached_property
     def n_classes(self) -> int:

@@ -46,8 +46,7 @@ class Entropies(NamedTuple):
 
     def _measure(self, is_relative: bool, is_discounted: bool) -> np.ndarray:
         out = np.empty(self.sums.shape[1:])
-        sums = np.ascontiguousarray(self.sums).reshape(4, -1)
-        measure_sums(sums, *self.terms, is_relative, is_discounted, out.reshape(-1))
+        measure_sums(tuple(map(np.ravel, self.sums)), *self.terms, is_relative, is_discounted, out.ravel())
         return out
 
     @property

@@ -73,7 +73,7 @@ class Overlaps:
         cross_apart(anchors.outlines[first:last], self._outlines, term, apart)
         rows = anchors.rows[slice(*anchors.starts[anchors.column_runs[[first, last]]])]
         most = min((self._by_row[0][rows + 1] - self._by_row[0][rows]).sum(), (last - first) * len(self.kinds))
-        pairs, sums = np.empty(most, np.intp), np.empty((most, 4), np.int64)
+        pairs, sums = np.empty(most, np.intp), np.empty((4, most), np.int64)
         count = cross_overlaps(anchors, first, last, self.runs, self._by_row, term, scratch, pairs, sums)
-        values = measure(Entropies(sums[:count].T, self._terms))
+        values = measure(Entropies(sums[:, :count], self._terms))
         return Compared(measure(Entropies(apart, self._terms)), pairs[:count], values)

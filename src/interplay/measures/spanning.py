@@ -1,5 +1,6 @@
 """The tree of strongest similarities among any number of columns, from the forests of blocks of their pairs."""
 
+import math
 from functools import partial
 from itertools import combinations_with_replacement
 from operator import attrgetter
@@ -10,9 +11,11 @@ import numpy as np
 from ..execution import reduce_tiles
 from ..kernels.codes import Codes
 from ..kernels.forest import span_block, span_lists
+from ..kernels.vectors import BITS
 from ..table.codes import take_columns
 from .crosstabs import Crosstabs, crossing_order, weighted_spans
 from .overlaps import entry_places
+from .scan import refuse_endless
 from .tree import Tree
 
 _MOST_PER_SIDE = 1024  # columns, so that a block takes 8 MB
@@ -64,7 +67,9 @@ def _tiles(codes: Codes, order: np.ndarray) -> list[tuple[Span, Span]]:
     """Two columns cost about the geometric mean of what each costs with its like."""
     n_rows, levels, entries = codes.dense.shape[1], codes.levels, codes.stop - codes.start
     work = np.where(codes.slot >= 0, levels * (levels + n_rows / 256), 10.0 * entries * entries / n_rows)
-    sides = weighted_spans(np.maximum(np.sqrt(work[order] / _WORK_PER_TILE), 1 / _MOST_PER_SIDE), 1)
+    shares = np.sqrt(work / _WORK_PER_TILE)  # of a side
+    shares = np.where(codes.slot >= 0, np.minimum(shares, levels / BITS), shares)  # Less than a strip saves no time.
+    sides = weighted_spans(np.maximum(shares[order], 1 / _MOST_PER_SIDE), 1)
     return list(combinations_with_replacement(sides, 2))
 
 
@@ -73,5 +78,6 @@ def span_columns(codes: Codes) -> Tree:
     n_columns, order = len(codes.slot), crossing_order(codes)
     if not n_columns:
         return Tree.rooted(np.empty((0, 2), np.intp), np.empty(0))
+    refuse_endless(math.comb(n_columns, 2), 2, "Span fewer columns, with a higher threshold.")
     span = partial(_span_block, _own_cells(codes), order)
     return Tree.rooted(*reduce_tiles(span, _tiles(codes, order), partial(_merge, n_columns), "Growing the tree"))
