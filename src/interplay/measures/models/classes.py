@@ -32,7 +32,10 @@ class Outcome:
         if np.count_nonzero(sizes) > MAX_CLASSES:
             self.classes = read_levels(pool_rare_levels(codes_from_levels(self.classes[None]), MAX_CLASSES), [0])[0]
             self.unpooled = np.isin(labels, np.argsort(-sizes, kind="stable")[:MAX_CLASSES])
-        self.observed = self.classes == np.arange(self.classes.max() + 1)[:, None]
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        return self.classes == np.arange(self.classes.max() + 1)[:, None]
 
 
 class _Fit(NamedTuple):

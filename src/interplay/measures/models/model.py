@@ -35,10 +35,33 @@ class Meter:
     steps: float = 0.0
 
 
-class Model(ABC):
+class Leftover(ABC):
+    """What a fit leaves unexplained, as screens and scans read it."""
+
+    terms: Terms
+    meter: Meter
+    n_rows: int
+    n_outcomes: int  # logits, or 1 for a number
+
+    @property
+    @abstractmethod
+    def residuals(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's residual and its variance, as (outcomes, rows). More than two classes give one per class."""
+
+    @property
+    @abstractmethod
+    def classes_to_scan(self) -> np.ndarray:
+        """A class for each row, in which a scan can look for what is still unexplained."""
+
+    @property
+    @abstractmethod
+    def unexplained(self) -> float:
+        """About the largest statistic that any test could still give."""
+
+
+class Model(Leftover):
     """Never changes: `plus` and `refit` return new models."""
 
-    n_outcomes: int  # logits, or 1 for a number
     loss: float
 
     def __init__(
@@ -118,18 +141,3 @@ class Model(ABC):
 
     @abstractmethod
     def _test_cells(self, term: Term, freedom: float) -> Evidence: ...
-
-    @property
-    @abstractmethod
-    def residuals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's residual and its variance, as (outcomes, rows). More than two classes give one per class."""
-
-    @property
-    @abstractmethod
-    def classes_to_scan(self) -> np.ndarray:
-        """A class for each row, in which a scan can look for what is still unexplained."""
-
-    @property
-    @abstractmethod
-    def unexplained(self) -> float:
-        """About the largest statistic that any test could still give."""

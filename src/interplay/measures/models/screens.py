@@ -13,7 +13,7 @@ from ..nominees import Nominees, best_of
 from ..tails import chi2_log_p
 from ..tree import leading
 from .algebra import cell_sums
-from .model import Model
+from .model import Leftover
 
 LEVELS, TREND, GAPS, UNDAMPED = range(4)
 BY_VALUES, BY_GAPS, BY_THIN_CELLS = slice(GAPS), slice(GAPS, UNDAMPED), slice(UNDAMPED, None)
@@ -50,13 +50,13 @@ class Hints(NamedTuple):
         return best, chi2_log_p(statistics[:, best], freedom[:, best]).min(axis=0) < log_level
 
 
-def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.ndarray | None = None) -> Hints:
+def screen_columns(model: Leftover, codes: Codes, columns: np.ndarray, cells: np.ndarray | None = None) -> Hints:
     """What each column seems to add to the model, within each of some cells of rows."""
     residuals, variances = model.residuals
     cells = np.zeros(model.n_rows, np.int32) if cells is None else cells
-    moments = np.stack([residuals, variances], axis=1).reshape(-1, model.n_rows)
+    moments = np.stack([residuals, variances], axis=1, dtype=float).reshape(-1, model.n_rows)
     totals, values = cell_sums(cells, moments, max(cells.max(), 0) + 1), (moments * (cells != MISSING)).T.copy()
-    cells, skews = np.maximum(cells, 0), (residuals * residuals * residuals).sum(axis=1) / variances.sum(axis=1)
+    cells, skews = np.maximum(cells, 0), np.einsum("ij,ij,ij->i", *[moments[::2]] * 3) / moments[1::2].sum(axis=1)
     out, most_levels = np.zeros((len(columns), scores.N_SCORES)), int(codes.levels[columns].max(initial=1))
     entries = np.where(codes.slot[columns] >= 0, model.n_rows, codes.stop[columns] - codes.start[columns])
     steps = values.shape[1] * float(np.sum(2 * entries + 10 * len(totals) * codes.levels[columns]))
@@ -75,7 +75,7 @@ def screen_columns(model: Model, codes: Codes, columns: np.ndarray, cells: np.nd
     return Hints(statistics, np.maximum(out.T[_FREEDOMS], 1) * model.n_outcomes)
 
 
-def product_steps(model: Model, n_columns: int) -> float:
+def product_steps(model: Leftover, n_columns: int) -> float:
     return model.n_rows * n_columns * (n_columns * (len(model.residuals[0]) + 1) / 32 + 100)
 
 
@@ -91,7 +91,7 @@ def _weaker_given_other(left: np.ndarray, right: np.ndarray, scaled: np.ndarray)
     return weaker / np.maximum(1 - correlation**2, 1e-4)
 
 
-def screen_products(model: Model, columns: np.ndarray, top: int) -> Nominees:
+def screen_products(model: Leftover, columns: np.ndarray, top: int) -> Nominees:
     """The pairs whose product or difference follows the residuals best, each with a chi-square score.
 
     Bins would blur a weak product, and the difference of two near-copies.

@@ -69,7 +69,7 @@ def _tents(values: np.ndarray, distinct: np.ndarray, n_knots: int) -> np.ndarray
     return basis
 
 
-def _indicators(cells: np.ndarray) -> np.ndarray:
+def indicators(cells: np.ndarray) -> np.ndarray:
     return (cells == np.arange(cells.max() + 1)[:, None]).astype(float)
 
 
@@ -178,7 +178,7 @@ class Terms:
         if term.form is Form.TREND and self.is_ordered(column):
             return np.array([np.ones(self.n_rows), self.scores(column)])
         if not self.table.is_numeric[column]:
-            return _indicators(self.levels(column, 0))
+            return indicators(self.levels(column, 0))
         distinct = self._distinct(column)
         return _tents(np.fmax(self.values(column), distinct[0]), distinct, term.size)
 
@@ -186,7 +186,7 @@ class Terms:
     def basis(self, term: Term) -> np.ndarray:
         """(functions, rows). Each has mean 0 where the term is present and is 0 elsewhere, so it ignores the gaps."""
         if term.form in (Form.CELLS, Form.GAPS):
-            basis = _indicators(self.cells(term))
+            basis = indicators(self.cells(term))
         else:
             factors = (self._factor(column, term) for column in term.columns)
             basis = reduce(lambda a, b: (a[:, None] * b).reshape(-1, self.n_rows), factors)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...table import Table, Target
 from .classes import ClassModel, Outcome
-from .model import NO_EVIDENCE, Evidence, Meter, Model
+from .model import NO_EVIDENCE, Evidence, Leftover, Meter, Model
 from .numbers import NumberModel
 from .terms import Form, Term, Terms
 
@@ -30,7 +30,7 @@ def resolutions(n_rows: int, order: int) -> list[int]:
     return [2, *(bins for bins in tried if n_rows >= (8 if bins < 6 else 12) * bins**order)]
 
 
-def cell_term(model: Model, columns: tuple[int, ...], bins: int) -> Term:
+def cell_term(model: Leftover, columns: tuple[int, ...], bins: int) -> Term:
     return Term(columns, Form.CELLS, bins if model.terms.any_numeric(columns) else 0)
 
 

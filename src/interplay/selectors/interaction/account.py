@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from ...measures.groups import GroupTables, bins_for_groups, interaction_frame
+from ...measures.groups import GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ...measures.models.terms import Form
 from ...measures.models.testing import interaction_evidence
+from ...table import Table, Target
 from ..selection import COPY, Selection
 from .choose import Choice, Confirmed
 from .copies import Copies
+from .search import Search
 
 NO_EVIDENCE = "no evidence"
 EXPLAINED = "explained by the others"
@@ -19,25 +21,36 @@ UNCOVERED = "kept alone: relevant, and no stronger column covers it"
 COVARIATE = "kept as a covariate"
 
 
-def confirm_interactions(choice: Choice) -> list[Confirmed]:
-    """The chosen groups that lower-order effects cannot explain, the clearest first."""
+def confirm_interactions(choice: Choice, faint: list[Confirmed]) -> list[Confirmed]:
+    """The chosen groups that lower-order effects cannot explain, the clearest first. Faint ones entered as such."""
     groups = {entry.term.columns: entry for entry in choice.confirmed[::-1] if len(entry.term.columns) > 1}
     tested = (entry._replace(log_p=interaction_evidence(choice.model, entry.term).log_p) for entry in groups.values())
-    passed = (entry for entry in tested if entry.log_p + entry.log_factor <= choice.alpha.log)
+    passed = [entry for entry in tested if entry.log_p + entry.log_factor <= choice.alpha.log]
+    passed += [entry for entry in faint if len(entry.term.columns) > 1]
     return sorted(passed, key=lambda entry: (round(entry.log_p, 6), entry.term.columns))
 
 
-def describe_interactions(choice: Choice, interactions: list[Confirmed]) -> pd.DataFrame:
-    table, target = choice.search.table, choice.search.target
+def describe_interactions(table: Table, target: Target, interactions: list[Confirmed]) -> pd.DataFrame:
     effects = np.empty((2, len(interactions)))
     for index, (term, _, _) in enumerate(interactions):
         order = len(term.columns)
         bins = term.size if term.form is Form.CELLS and term.size else bins_for_groups(table.n_rows, order)
-        tables = GroupTables.count(choice.search.codes(bins, order), np.array([term.columns]), target.classes)
+        codes = codes_for_groups(table.take(np.array(term.columns)).binned(bins), order)
+        tables = GroupTables.count(codes, np.arange(order)[None], target.classes)
         effects[:, index] = tables.information[0], tables.synergy[0]
     features = [tuple(table.names[list(entry.term.columns)].tolist()) for entry in interactions]
     log_p, log_factors = np.array([entry[1:] for entry in interactions]).reshape(-1, 2).T
     return interaction_frame(features, effects[0], effects[1], log_p, log_factors)
+
+
+def describe_search(search: Search, n_rows: int, second_look: dict[int, str]) -> pd.DataFrame:
+    """Where the search ran on a sample of `n_rows`, the notes say so."""
+    frame = search.describe()
+    if search.table.n_rows < n_rows:
+        for index, order, note in frame.loc[frame["mode"] != "not searched", ["order", "note"]].itertuples():
+            rows = f"on {search.table.n_rows:,} of the {n_rows:,} rows"
+            frame.loc[index, "note"] = "; ".join(filter(None, [rows, second_look.get(order), note]))
+    return frame
 
 
 def _keep_confirmed(selection: Selection, choice: Choice, interactions: list[Confirmed]) -> None:
@@ -61,6 +74,7 @@ def _adjusted_p_values(choice: Choice, log_p: np.ndarray) -> np.ndarray:
 
 
 def explain(
+    whole: Search,
     choice: Choice,
     copies: Copies,
     importances: np.ndarray,
@@ -69,8 +83,7 @@ def explain(
     interactions: list[Confirmed],
 ) -> Selection:
     """Keep the chosen and the `uncovered` columns, and give every column its verdict."""
-    columns = choice.search.columns
-    selection = Selection.of(choice.search.table, columns, importances[columns], NO_EVIDENCE)
+    selection = Selection.of(whole.table, whole.columns, importances[whole.columns], NO_EVIDENCE)
     selection.representatives = copies.representatives(
         np.union1d(np.append(choice.chosen, choice.covariates), uncovered)
     )

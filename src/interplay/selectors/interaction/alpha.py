@@ -17,6 +17,7 @@ class Alpha:
     alpha: float
     n_columns: int
     max_order: int
+    is_sampled: bool = False  # Then columns and pairs get two looks, which halve their shares.
 
     @property
     def log(self) -> float:
@@ -27,7 +28,8 @@ class Alpha:
         return math.log(max(n_tests, 1) * (total + _SHARE_OF_EXTENSIONS * (self.max_order > 1)) / share)
 
     def for_order(self, order: int) -> float:
-        return self._log_factor(math.comb(self.n_columns, order), _SHARE_OF_ORDER[order])
+        n_looks = 2 if self.is_sampled and order <= 2 else 1
+        return self._log_factor(n_looks * math.comb(self.n_columns, order), _SHARE_OF_ORDER[order])
 
     def for_extensions(self, n_anchors: int) -> float:
         """Of confirmed columns and groups by any one column."""

@@ -57,9 +57,10 @@ class Credit:
             )
             self._spread = np.logaddexp(0, log_odds) * (freedom > 0)
 
-    def add_confirmed(self, entries: list[Confirmed]) -> None:
+    def add_confirmed(self, entries: list[Confirmed], share: float = 1.0) -> None:
+        """Evidence from more rows than the rest had is scaled to the `share` that they had."""
         for entry in entries:
-            self._note(entry.term.columns, -entry.log_p - entry.log_factor - math.log1p(-entry.log_p))
+            self._note(entry.term.columns, share * (-entry.log_p - entry.log_factor - math.log1p(-entry.log_p)))
 
     def totals(self) -> np.ndarray:
         members = [column for group in self._groups for column in group]

@@ -9,10 +9,11 @@ import numpy as np
 
 from ...execution import serial_blas
 from ...measures.groups import MAX_ORDER
+from ...measures.models.blocks import draw_rows
 from ...measures.models.screens import Hints
 from ...measures.models.testing import adjusted_for, empty_model
 from ...measures.scan import refuse_endless
-from ...table import Table, Target
+from ...table import Table, Target, take_rows
 from ..base import Selector, seeded
 from ..parameters import check_number
 from ..selection import KEPT_FOR_COUNT, Selection
@@ -22,6 +23,7 @@ from .alpha import Alpha
 from .choose import Choice
 from .copies import Copies
 from .credit import Credit
+from .faint import SecondLook, sample_size
 from .prune import drop_needless
 from .relevant import further_relevant
 from .search import EFFORTS, Search
@@ -31,8 +33,8 @@ class NothingSelectedWarning(UserWarning):
     """No column or group was significant."""
 
 
-def _grow(choice: Choice, copies: Copies, alone: Hints) -> np.ndarray:
-    """After the single columns, confirm groups of each order in turn. Return every column's importance."""
+def _grow(choice: Choice, copies: Copies, alone: Hints) -> Credit:
+    """After the single columns, confirm groups of each order in turn."""
     search, alpha = choice.search, choice.alpha
     credit = Credit(search.table.n_columns, search.columns, alone)
     search.record(1, len(search.columns), "")
@@ -45,7 +47,14 @@ def _grow(choice: Choice, copies: Copies, alone: Hints) -> np.ndarray:
         choice.add_groups(order, found)
         choice.extend()
     credit.add_confirmed(choice.confirmed)
-    return credit.totals()
+    return credit
+
+
+def _candidates(table: Table, covariates: np.ndarray) -> np.ndarray:
+    # A box that is ticked or left blank has one value, and says all that it says by its gaps.
+    is_candidate = table.is_constant & (table.codes.gaps % table.n_rows > 0)
+    is_candidate[table.usable], is_candidate[covariates] = True, False
+    return np.flatnonzero(is_candidate)
 
 
 class InteractionSelector(Selector):
@@ -63,6 +72,7 @@ class InteractionSelector(Selector):
     effort : {"quick", "normal", "thorough", "exhaustive"}
         The budget of work. "normal" covers all pairs of 100,000 genotypes by 1,600 rows, and about a second for each
         higher order; "quick" is a twentieth of that, and "thorough" thirty times. Past it, the scan is screened.
+        Past 75,000 rows, "normal" searches a sample of them, and then all of them for faint columns and pairs.
     covariates : list of names or positions, optional
         Columns to adjust for, such as ancestry, batch or age. They are always kept.
     keep : {"minimal", "relevant"}
@@ -123,18 +133,24 @@ class InteractionSelector(Selector):
             if getattr(self, name) not in allowed:
                 raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
 
-    def _prepare(self, table: Table, target: Target, covariates: np.ndarray) -> Choice:
-        # A box that is ticked or left blank has one value, and says all that it says by its gaps.
-        is_candidate = table.is_constant & (table.codes.gaps % table.n_rows > 0)
-        is_candidate[table.usable], is_candidate[covariates] = True, False
-        columns, rng = np.flatnonzero(is_candidate), seeded(self.random_state)
-        shortlist = None if self.screen is None else np.flatnonzero(fit_stage(self.screen, table, target, rng).kept)
+    def _prepare(self, table: Table, target: Target, covariates: np.ndarray) -> tuple[Choice, Search]:
+        """The choice to be made, and the search of all rows. On a tall table the choice searches a sample instead."""
+        columns, effort, rng = _candidates(table, covariates), EFFORTS[self.effort], seeded(self.random_state)
+        search = whole = Search(table, target, columns, effort, None, rng)
+        if (size := sample_size(table.n_rows, effort)) < table.n_rows:
+            rows = draw_rows(target, size, rng)
+            sample = take_rows(table, rows)
+            search = Search(sample, target.take(rows), _candidates(sample, covariates), effort, None, rng)
+        if self.screen is not None:
+            kept = fit_stage(self.screen, search.table, search.target, rng).kept
+            search.shortlist = whole.shortlist = np.flatnonzero(kept)
         if self.effort == "exhaustive":
-            n_scanned = len(columns if shortlist is None else shortlist)
+            n_scanned = len(columns if whole.shortlist is None else whole.shortlist)
             refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
-        search = Search(table, target, columns, EFFORTS[self.effort], shortlist, rng)
-        alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)))
-        return Choice(adjusted_for(empty_model(table, target), covariates), search, alpha, covariates)
+        alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)), search is not whole)
+        return Choice(
+            adjusted_for(empty_model(search.table, search.target), covariates), search, alpha, covariates
+        ), whole
 
     @serial_blas()
     def _select(self, table: Table, target: Target) -> Selection:
@@ -142,16 +158,23 @@ class InteractionSelector(Selector):
         count, covariates = self._count(table), table.positions(self.covariates)
         if count is not None and count < max(len(covariates), min(self.min_features_to_select, table.n_columns)):
             raise ValueError("n_features_to_select must leave room for the covariates and min_features_to_select.")
-        choice = self._prepare(table, target, covariates)
+        choice, whole = self._prepare(table, target, covariates)
         copies, alone = Copies(choice.search), choice.start()
-        importances = _grow(choice, copies, alone)
-        drop_needless(choice, copies, importances)
+        credit = _grow(choice, copies, alone)
+        drop_needless(choice, copies, importances := credit.totals())
         log_p = np.zeros(table.n_columns)
         log_p[choice.search.columns] = alone.log_p
-        uncovered = further_relevant(choice, copies, log_p)
-        interactions = account.confirm_interactions(choice)
+        second = SecondLook(choice, copies, whole)
+        if choice.alpha.is_sampled:
+            second.run(importances)
+            credit.add_confirmed(second.confirmed, choice.model.n_rows / table.n_rows)
+            importances = credit.totals()
+        # What a sample hints at, all rows have by now confirmed or refuted.
+        uncovered = np.empty(0, np.intp) if second.notes else further_relevant(choice, copies, log_p)
+        interactions = account.confirm_interactions(choice, second.confirmed)
+        choice.confirmed += second.confirmed
 
-        selection = account.explain(choice, copies, importances, log_p, uncovered, interactions)
+        selection = account.explain(whole, choice, copies, importances, log_p, uncovered, interactions)
         by_groups = account.order_by_groups(selection, count and count - len(covariates))
         selection.order = np.array(list(dict.fromkeys([*covariates.tolist(), *by_groups])), np.intp)
         if self.keep == "relevant":
@@ -159,8 +182,8 @@ class InteractionSelector(Selector):
         selection.keep(covariates, account.COVARIATE)
         selection.importances[covariates] = importances.max()
         self._keep_enough(selection, table, found_nothing=not by_groups and count is None)
-        self.interactions_ = selection.interactions = account.describe_interactions(choice, interactions)
-        self.search_ = selection.search = choice.search.describe()
+        self.interactions_ = selection.interactions = account.describe_interactions(table, target, interactions)
+        self.search_ = selection.search = account.describe_search(choice.search, table.n_rows, second.notes)
         self.clusters_ = selection.clusters(table.names)
         return selection
 

@@ -1,0 +1,130 @@
+"""After the search on a sample of a tall table, look at all its rows for columns and pairs too faint to show there."""
+
+import heapq
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...measures.models.blocks import deal_rows, fit_blocks
+from ...measures.models.remainder import Remainder
+from ...measures.models.screens import BY_GAPS, BY_THIN_CELLS, BY_VALUES, screen_columns
+from ...measures.models.terms import Form, Term
+from ...measures.models.testing import cell_term
+from .choose import Candidate, Choice, Confirmed
+from .copies import Copies
+from .search import Search
+
+_USUAL_SAMPLE = 50_000
+_SAMPLE_PER_ROOT = 22  # With the root of the rows, so that the small biases of the blocks' fits never add up to matter.
+_WORTH_SAMPLING = 1.5  # times the sample
+_BINS = 8
+_MOST_COLUMNS, _MOST_PAIRS = 400, 60
+_MOST_PASSES = 4000  # over the rows, at normal effort
+_UNMOVED = 1.0  # in standard deviations
+
+
+def sample_size(n_rows: int, effort: float) -> int:
+    """How many rows the main search works on."""
+    size = max(_USUAL_SAMPLE, _SAMPLE_PER_ROOT * math.sqrt(n_rows)) * max(math.sqrt(effort), 0.5)
+    return int(size) if n_rows > _WORTH_SAMPLING * size else n_rows
+
+
+def _deviations(entry: Confirmed) -> float:
+    return math.sqrt(-2 * min(entry.log_p, 0))
+
+
+class SecondLook:
+    """`whole` is the search that `choice` would have made on all rows."""
+
+    def __init__(self, choice: Choice, copies: Copies, whole: Search) -> None:
+        self._choice, self._copies, self._whole, self._alpha = choice, copies, whole, choice.alpha
+        self._kept = {*choice.chosen.tolist(), *choice.covariates.tolist()}
+        self.confirmed: list[Confirmed] = []
+        self.notes: dict[int, str] = {}  # for each order that it looked at
+
+    def run(self, credit: np.ndarray) -> None:
+        choice, table, target = self._choice, self._whole.table, self._whole.target
+        if not (blocks := deal_rows(target, choice.model.n_rows, self._whole.rng)):
+            return
+        remainder = Remainder(table, target, fit_blocks(table, target, choice.model.included, blocks))
+        # The sample's curves are too coarse for all rows, where a neighbour would get the credit for what they miss.
+        for term in (*choice.model.included, *(Term((column,), Form.CELLS) for column in choice.covariates.tolist())):
+            remainder.absorb(term)
+        remainder.settle()
+        self._add_best_first(remainder, self._columns(remainder) + self._pairs(remainder, credit))
+
+    def _columns(self, remainder: Remainder) -> list[Candidate]:
+        self.notes[1] = "then on all"
+        codes, columns, log_factor = self._whole.table.binned(_BINS), self._whole.columns, self._alpha.for_order(1)
+        candidates = []
+        for outcome in remainder.by_outcome():
+            hints = screen_columns(outcome, codes, columns)
+            for kinds in (BY_VALUES, BY_THIN_CELLS, BY_GAPS):
+                count = _MOST_COLUMNS // remainder.n_outcomes if kinds is BY_VALUES else 10
+                places, are_near = hints.best(kinds, count, (self._alpha.log - log_factor) / 2)
+                candidates += [
+                    Candidate((c,), log_factor, kinds is BY_GAPS) for c in columns[places[are_near]].tolist()
+                ]
+        return list(dict.fromkeys(candidates))
+
+    def _pairs(self, remainder: Remainder, credit: np.ndarray) -> list[Candidate]:
+        if self._alpha.max_order < 2:
+            return []
+        search, log_factor = replace(self._whole), self._alpha.for_order(2)  # A copy, so that its bins go with it.
+        needed = self._alpha.log - log_factor
+        found = search.scan(2, remainder, self._choice.chosen, lambda: credit, needed)
+        mode = search.describe()["mode"].item()
+        self.notes[2] = "then on all" + ("" if mode == "exhaustive" else f" ({mode})")
+        nominees = (zip(look.log_p.round(9), map(tuple, look.groups.tolist()), strict=True) for look in found)
+        near = sorted(nominee for of_look in nominees for nominee in of_look if nominee[0] < needed / 3)
+        candidates = (Candidate(pair, log_factor) for pair in dict.fromkeys(pair for _, pair in near))
+        return list(filter(self._is_new, candidates))[:_MOST_PAIRS]
+
+    def _is_new(self, candidate: Candidate) -> bool:
+        """Neither within a confirmed term, nor with a copy in place of a kept column."""
+        members, terms = set(candidate.columns), [entry.term for entry in self._choice.confirmed + self.confirmed]
+        if any(members <= set(term.columns) and (term.form is Form.GAPS) == candidate.for_gaps for term in terms):
+            return False
+        return not any(self._kept.intersection(self._copies.likeness(column)) for column in members - self._kept)
+
+    def _test(self, remainder: Remainder, candidate: Candidate) -> Confirmed:
+        columns = candidate.columns
+        by_cells = [cell_term(remainder, columns, bins) for bins in ((_BINS,) if len(columns) == 1 else (2, 4))]
+        forms = (
+            [Term(columns, Form.GAPS)] if candidate.for_gaps else [*dict.fromkeys(by_cells), Term(columns, Form.TREND)]
+        )
+        n_tests = len(forms) * (2 if len(columns) == 1 and self._whole.table.codes.gaps[columns[0]] else 1)
+        log_p = remainder.log_p(forms)
+        return Confirmed(forms[log_p.argmin()], float(log_p.min()), candidate.log_factor + math.log(n_tests))
+
+    def _add_best_first(self, remainder: Remainder, candidates: list[Candidate]) -> None:
+        """Greedy and lazy. Backfitting waits until what was absorbed has moved the evidence of the next in line."""
+        queue: list[tuple[float, Candidate, Confirmed]] = []
+        most_passes = remainder.n_passes + _MOST_PASSES * max(self._whole.effort, 0.3)
+
+        def enqueue(candidate: Candidate, entry: Confirmed) -> None:
+            if (adjusted := entry.log_p + entry.log_factor) <= self._alpha.log:
+                heapq.heappush(queue, (round(adjusted, 6), candidate, entry))
+
+        for candidate in candidates:
+            enqueue(candidate, self._test(remainder, candidate))
+        is_settled = True
+        while queue and remainder.n_passes < most_passes:
+            _, candidate, before = heapq.heappop(queue)
+            if not self._is_new(candidate):
+                continue
+            entry = self._test(remainder, candidate)
+            if entry.log_p + entry.log_factor > self._alpha.log:
+                continue
+            if abs(_deviations(entry) - _deviations(before)) > _UNMOVED:
+                if not is_settled:
+                    remainder.settle()
+                    is_settled, entry = True, self._test(remainder, candidate)
+                enqueue(candidate, entry)
+            else:
+                self.confirmed.append(entry)
+                self._kept.update(candidate.columns)
+                remainder.absorb(entry.term)
+                is_settled = False
+        self._choice.search.was_cut_short |= bool(queue)
