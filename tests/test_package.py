@@ -42,12 +42,3 @@ def test_imports_run_in_one_direction():
     imports = [(name, other) for name in SOURCES for other in imported_by(name) if other.split(".")[0] == "interplay"]
     assert any(height(other) < height(name) for name, other in imports)
     assert [(name, other) for name, other in imports if height(other) > height(name)] == []
-
-
-def test_the_readme_example_runs(tmp_path, monkeypatch):
-    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(readme.split("```python")[1].split("```")[0], names)
-    assert names["selector"].interactions_.features.tolist() == [("drug", "variant")]
-    assert (tmp_path / "report.html").exists()

@@ -17,6 +17,7 @@ from interplay import find_interactions, pairwise, relevance
 # These draw by position, so the order matters as a seed does.
 DRAW_COLUMNS = {"GeneticSelector", "HybridSelector"}
 DRAW_ROWS = {"Simba", "GFlip", "RGS", *DRAW_COLUMNS}
+BREAK_TIES_BY_POSITION = {"DendrogramSelector"}  # Either column of a pair is its medoid.
 
 
 def seeded(examples):
@@ -74,6 +75,9 @@ class TestEverySelector:
             "renamed classes": (X, np.array(["z", "a", "m"])[y]),
             "rescaled columns": (X.assign(c0=X.c0 / 8, c4=X.c4 * 2.0**40, c5=X.c5 / 2.0**40), y),
             "a constant column": (X.assign(same=7), y),
+            "an empty column": (X.assign(empty=np.nan), y),
+            "an identifier": (X.assign(name=[f"row {row}" for row in rows]), y),
+            "levels as categories": (X.astype({"c3": pd.CategoricalDtype([*"edcba", "unused"])}), y),
         }
         if selector.__name__ in DRAW_ROWS:
             del changed["shuffled rows"]
@@ -82,6 +86,17 @@ class TestEverySelector:
             found = build(selector).fit(*data)
             assert_allclose(found.feature_importances_[:8], expected.feature_importances_, 1e-6, 1e-9, err_msg=change)
             assert_array_equal(found.support_[:8], expected.support_, change)
+
+    @seeded(2)
+    @given(seed=st.integers(0, 1000))
+    def test_a_numeric_target_may_have_any_unit_and_the_table_any_form(self, selector, seed):
+        X, y = mixed_table(100, seed)
+        X, y = with_gaps(X - [0, 0, 0, 2, 50, 0, 0, 0], 0.02, seed), y + np.random.default_rng(seed).normal(0, 0.3, 100)
+        expected = build(selector).fit(X, y)
+        for data in [(X, y * 2.0**100), (X, y / 2.0**100), (sparse.csr_array(X), y), (pd.DataFrame(named(X)), y)]:
+            found = build(selector).fit(*data)
+            assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, 1e-9)
+            assert_array_equal(found.support_, expected.support_)
 
 
 @pytest.mark.parametrize("selector", [selector for selector in SELECTORS if selector.__name__ not in DRAW_COLUMNS])
@@ -92,3 +107,17 @@ def test_column_order_does_not_change_the_best_column(selector, seed):
     columns = np.random.default_rng(seed).permutation(X.shape[1])
     best = [build(selector, n_features_to_select=1).fit(table, y).support_ for table in (X, X[:, columns])]
     assert_array_equal(best[0][columns], best[1])
+
+
+@pytest.mark.parametrize("selector", [selector for selector in SELECTORS if selector.__name__ not in DRAW_ROWS])
+@seeded(2)
+@given(seed=st.integers(0, 1000))
+def test_column_order_changes_no_score(selector, seed):
+    X, y = mixed_table(300, seed)
+    columns = np.random.default_rng(seed).permutation(X.shape[1])
+    expected, found = (build(selector).fit(table, y) for table in (X, X[:, columns]))
+    if selector.__name__ in BREAK_TIES_BY_POSITION:
+        assert found.support_.sum() == expected.support_.sum()
+    else:
+        assert_allclose(found.feature_importances_, expected.feature_importances_[columns], 1e-6, 1e-9)
+        assert_array_equal(found.support_, expected.support_[columns])

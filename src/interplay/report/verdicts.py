@@ -10,6 +10,7 @@ from .wording import clip, number
 
 _ROWS_SHOWN = 50
 _MOST_PACKED_BYTES = 800_000
+_MOST_PACKED_ROWS = 200_000
 
 
 class Verdicts(NamedTuple):
@@ -19,7 +20,7 @@ class Verdicts(NamedTuple):
 
 
 def tabulate_verdicts(findings: Findings) -> Verdicts:
-    ranked = findings.columns.iloc[findings.best_first]
+    ranked = findings.columns.iloc[findings.best_first[:_MOST_PACKED_ROWS]]
     fields: list[list] = [
         ranked["kept"].tolist(),
         *([clip(text) for text in texts.tolist()] for texts in (ranked.index, ranked["verdict"])),

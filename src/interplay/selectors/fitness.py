@@ -47,8 +47,12 @@ def tree_learner(scoring: Any, table: Table, target: Target, rng: np.random.Gene
         features=lambda columns: as_ranks(table.take(columns)),
         fit=lambda X, y: copy(tree).fit(X, y, check_input=False),
     )
-    if scoring is not None or target.is_numeric:
+    if scoring is not None:
         return learner
+    if target.is_numeric:
+        # R² has no unit, but a tree does not split a target that varies too little, and overflows on a huge one.
+        scaled = target.values / np.abs(target.values).max()
+        return learner._replace(y=(scaled - scaled.mean()) / scaled.std())
     # A tree breaks ties by the order of the labels, which must not matter.
     return learner._replace(y=pd.factorize(target.values)[0], score=lambda model, X, y: np.mean(model.predict(X) == y))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..measures.conditioning import Given, fill_up
+from ..measures.conditioning import fill_up
 from ..measures.dependence import Dependence
 from ..measures.stability import stability
 from ..measures.tree import falling, fold_into_stronger
@@ -103,11 +103,7 @@ class VotingSelector(GroupedSelector):
 
     def _find_copies(self, dependence: Dependence, votes: np.ndarray) -> np.ndarray:
         """The column that stands for each, or -1."""
-
-        def covers(index: int) -> np.ndarray:
-            given = Given(dependence, index)
-            return (given.similarity >= self.similarity) | given.copies
-
+        covers = dependence.covering(np.minimum(self.similarity, dependence.as_a_copy))
         return fold_into_stronger(votes + 1e-9 * dependence.relevance, covers, int(np.count_nonzero(votes)))
 
     def _select(self, table: Table, target: Target) -> Selection:

@@ -1,0 +1,107 @@
+"""The README and the pages under docs/: their examples run, their links lead somewhere, and the API page is whole."""
+
+import inspect
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from bed_reader import to_bed
+from click.testing import CliRunner
+from discovery import SELECTORS, build
+
+import interplay
+from interplay import datasets
+from interplay.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+BLOCK = re.compile(r"(<!-- not run -->\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"(?:^|&& )(?:\S*/)?interplay ([^|>#\n]*)", re.MULTILINE)
+
+
+def examples(page):
+    """Each block of Python, and the arguments of each of our commands."""
+    for not_run, language, text in BLOCK.findall(PAGES[page].read_text("utf-8")):
+        if language == "python" and not not_run:
+            yield compile(text, page, "exec")
+        elif language == "sh" and not not_run:
+            yield from map(shlex.split, COMMAND.findall(text.replace("\\\n", " ")))
+
+
+@pytest.fixture
+def named_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    study, rng = datasets.make_parity(300, 12), np.random.default_rng(0)
+    ids, status = [f"s{row}" for row in range(300)], study.y + 1
+    variants = {"sid": list(study.X), "chromosome": list(map(str, range(1, 13))), "bp_position": [1000] * 12}
+    to_bed("study.bed", study.X.to_numpy(copy=True), {"fid": ids, "iid": ids, "pheno": status.astype(str).tolist(), **variants})
+    people = pd.DataFrame({"FID": ids, "IID": ids})
+    people.assign(diabetes=status).to_csv("pheno.txt", sep=" ", index=False)
+    people.assign(PC1=rng.normal(size=300)).to_csv("study.eigenvec", sep=" ", index=False)
+    study.X.set_axis(ids).T.to_csv("expression.tsv", sep="\t", index_label="gene")
+    pd.DataFrame({"sample": ids, "status": status}).to_csv("samples.csv", index=False)
+
+
+def run(page):
+    example = datasets.make_example()
+    names = {"X": example.X, "y": example.y, "__name__": "__main__"}
+    for step in examples(page):
+        if isinstance(step, list):
+            result = CliRunner().invoke(main, step)
+            assert result.exit_code == 0, f"interplay {shlex.join(step)}\n{result.output}"
+        else:
+            exec(step, names)
+    return names
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))])
+def test_the_examples_run(page, named_files):
+    names = run(page)
+    if page == "README.md":
+        assert names["selector"].interactions_.features.tolist() == [("drug", "variant")]
+        assert Path("report.html").exists()
+    if page == "tutorial.md":
+        assert set(Path("kept.txt").read_text().split()) == set().union(*datasets.make_parity(300, 12).causes)
+        assert names["search"].best_score_ > 0.7
+        assert set(names["words"][names["selector"].support_]) in ({"not", "good"}, {"not", "bad"})
+
+
+def prose(path):
+    return BLOCK.sub("", path.read_text("utf-8"))
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_relative_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(PAGES[page])):
+        target = PAGES[page].parent / file if file else PAGES[page]
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def documented(name):
+    """The words in code type on the API page, among what is shared and in the sections that head or call the name."""
+    sections = re.split(r"^(?=##)", prose(PAGES["api.md"]), flags=re.MULTILINE)
+    own = [text for text in sections if f"`{name}`" in text.partition("\n")[0] or f"| `{name}(" in text]
+    assert own, f"{name} has no section"
+    return set(re.findall(r"\w+", " ".join(re.findall("`(.*?)`", "".join([*sections[:2], *own])))))
+
+
+@pytest.mark.parametrize("name", sorted(set(interplay.__all__) - {"NothingSelectedWarning"}))
+def test_the_api_page_misses_nothing(name):
+    item = getattr(interplay, name)
+    expected = set(item.__all__ if inspect.ismodule(item) else inspect.signature(item).parameters)
+    if item in SELECTORS:
+        example = datasets.make_example(100)
+        fitted = build(item).fit(example.X, example.y)
+        expected.update(key for key in dir(fitted) if key.endswith("_") and not key.startswith("_"))
+    assert expected - documented(name) == set()
