@@ -75,7 +75,8 @@ def surf(X, y, categorical, multi, star, numeric_target=False):
             misses, hits = inside & others[i] & ~is_hit[i], inside & others[i] & is_hit[i]
             if misses.any() and hits.any():
                 weights[band, :, i] = misses / misses.sum(), hits / hits.sum()
-    return contrast(X, d, *weights[0]) - star * contrast(X, d, *weights[1])
+    scores = contrast(X, d, *weights[0]) - star * contrast(X, d, *weights[1])
+    return scores if scores.any() else (rrelieff if numeric_target else relieff)(X, y, categorical)
 
 
 def turf(score, n_columns, count, step):

@@ -10,11 +10,13 @@ from ...execution import reduce_tiles, spans
 from ...table import Table, Target
 from ..tree import falling
 from .parts import half_ranges
-from .rules import PickSets, Rule
+from .rules import Near, Nearest, PickSets, Rule
 from .space import Space, Sums
 
 _TARGETS_PER_TILE = 16
 _SCORES_PER_TILE = 1 << 20
+_ROUNDING = 1e-12
+_STAND_IN = Nearest(10, balanced=True)
 
 
 def sample_rows(target: Target, count: int | None, rng: np.random.Generator) -> np.ndarray:
@@ -68,7 +70,12 @@ class Margins:
         return np.array([_contrast(*self._space.totals(sums)) for sums in totals]) * self._space.share_present
 
     def scores(self) -> np.ndarray:
-        return self._score([self._values])[0]
+        """Where a threshold leaves nothing to compare, as between classes far apart, the nearest rows stand in."""
+        (scores,) = self._score([self._values])
+        if isinstance(self._rule, Near) and abs(scores).max() < _ROUNDING:
+            self._rule = _STAND_IN
+            return self.scores()
+        return scores
 
     def shuffled_scores(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """(shuffles, columns)"""
