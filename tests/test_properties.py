@@ -18,6 +18,7 @@ from interplay import find_interactions, pairwise, relevance
 DRAW_COLUMNS = {"GeneticSelector", "HybridSelector"}
 DRAW_ROWS = {"Simba", "GFlip", "RGS", *DRAW_COLUMNS}
 BREAK_TIES_BY_POSITION = {"DendrogramSelector"}  # Either column of a pair is its medoid.
+SINGLE_PRECISION = 1e-4  # The default selector scans products in it, and exponentiates their scores.
 
 
 def seeded(examples):
@@ -84,7 +85,9 @@ class TestEverySelector:
         expected = build(selector).fit(X, y)
         for change, data in changed.items():
             found = build(selector).fit(*data)
-            assert_allclose(found.feature_importances_[:8], expected.feature_importances_, 1e-6, 1e-9, err_msg=change)
+            assert_allclose(
+                found.feature_importances_[:8], expected.feature_importances_, SINGLE_PRECISION, 1e-9, err_msg=change
+            )
             assert_array_equal(found.support_[:8], expected.support_, change)
 
     @seeded(2)
@@ -95,7 +98,7 @@ class TestEverySelector:
         expected = build(selector).fit(X, y)
         for data in [(X, y * 2.0**100), (X, y / 2.0**100), (sparse.csr_array(X), y), (pd.DataFrame(named(X)), y)]:
             found = build(selector).fit(*data)
-            assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, 1e-9)
+            assert_allclose(found.feature_importances_, expected.feature_importances_, SINGLE_PRECISION, 1e-9)
             assert_array_equal(found.support_, expected.support_)
 
 
@@ -119,5 +122,5 @@ def test_column_order_changes_no_score(selector, seed):
     if selector.__name__ in BREAK_TIES_BY_POSITION:
         assert found.support_.sum() == expected.support_.sum()
     else:
-        assert_allclose(found.feature_importances_, expected.feature_importances_[columns], 1e-6, 1e-9)
+        assert_allclose(found.feature_importances_, expected.feature_importances_[columns], SINGLE_PRECISION, 1e-9)
         assert_array_equal(found.support_, expected.support_[columns])

@@ -45,7 +45,9 @@ class Credit:
 
     def add_found(self, look: Found) -> None:
         log_odds = _log_bayes_factor(look.statistics, look.freedom) + self._log_prior(look.groups.shape[1])
-        for group, value in zip(look.groups.tolist(), log_odds.tolist(), strict=True):
+        # A nominee that does no better than chance owes its place to the order of ties.
+        counts = look.is_complete | (look.statistics > look.freedom)
+        for group, value in zip(look.groups[counts].tolist(), log_odds[counts].tolist(), strict=True):
             self._note(tuple(group), value)
         if look.is_complete:  # A column may interact with many others, each too weakly to notice.
             statistic, freedom = (
