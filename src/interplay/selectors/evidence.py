@@ -12,6 +12,7 @@ from .selection import Selection
 
 _MOST_COLUMNS = 12
 _LEADING_GROUPS = 4
+_LARGEST_TO_AVERAGE = np.finfo(float).max / MOST_ROWS
 
 
 class Evidence(NamedTuple):
@@ -49,6 +50,8 @@ class Excerpt:
         levels = np.array([column.levels for column in labelled], np.intp).reshape(len(labelled), self.n_rows)
         classes, class_labels = (np.zeros(self.n_rows, np.intp), []) if self.target is None else self.target.label()
         values = self.target.values if self.target is not None and self.target.is_numeric else None
+        if values is not None and abs(values).max() > _LARGEST_TO_AVERAGE:
+            values = None  # Their sum would overflow, so the report shows their bins.
         labels, tables = [column.labels for column in labelled], PairTables.count(levels, classes, values)
         return Evidence(self.columns, labels, self.target_name, class_labels, self.n_rows, tables)
 
