@@ -39,7 +39,11 @@ def named_files(tmp_path, monkeypatch):
     study, rng = datasets.make_parity(300, 12), np.random.default_rng(0)
     ids, status = [f"s{row}" for row in range(300)], study.y + 1
     variants = {"sid": list(study.X), "chromosome": list(map(str, range(1, 13))), "bp_position": [1000] * 12}
-    to_bed("study.bed", study.X.to_numpy(copy=True), {"fid": ids, "iid": ids, "pheno": status.astype(str).tolist(), **variants})
+    to_bed(
+        "study.bed",
+        study.X.to_numpy(copy=True),
+        {"fid": ids, "iid": ids, "pheno": status.astype(str).tolist(), **variants},
+    )
     people = pd.DataFrame({"FID": ids, "IID": ids})
     people.assign(diabetes=status).to_csv("pheno.txt", sep=" ", index=False)
     people.assign(PC1=rng.normal(size=300)).to_csv("study.eigenvec", sep=" ", index=False)
@@ -67,7 +71,8 @@ def test_the_examples_run(page, named_files):
         assert Path("report.html").exists()
     if page == "tutorial.md":
         assert set(Path("kept.txt").read_text().split()) == set().union(*datasets.make_parity(300, 12).causes)
-        assert names["search"].best_score_ > 0.7
+        kept = set(names["search"].best_estimator_["select"].get_feature_names_out())
+        assert [len(kept & cause) for cause in names["example"].causes] == [1] * len(kept)
         assert set(names["words"][names["selector"].support_]) in ({"not", "good"}, {"not", "bad"})
 
 

@@ -113,7 +113,7 @@ def test_small_tiles_give_the_same_result(monkeypatch):
     expected = results()
     for name, size in {
         "table.cells._TILE_BYTES": 1 << 13,
-        "table.cells._ROWS_PER_COPY": 7,
+        "table.lines._ROWS_PER_COPY": 7,
         "table.planes._ROWS_PER_TILE": 1,
         "measures.packed._ROWS_PER_TILE": 1,
         "measures.relevance._PAIRS_PER_TILE": 1,

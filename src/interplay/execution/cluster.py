@@ -55,7 +55,7 @@ def merge_on_cluster(client: distributed.Client, step: Step, batches: list[tuple
                 while turn not in waiting:
                     new = range(n_sent, min(n_sent + _room(client, len(running), waiting, len(batches)), len(batches)))
                     keys, spans = [(name, number) for number in new], batches[new.start : new.stop]
-                    futures = client.map(_merge_batch, [shared] * len(new), spans, key=keys, fifo_timeout=0)
+                    futures = client.map(_merge_batch, [shared] * len(new), spans, key=keys, fifo_timeout="0 ms")
                     running.update(zip(futures, new, strict=True))
                     arrivals.update(futures)
                     n_sent += len(new)

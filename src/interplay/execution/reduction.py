@@ -44,6 +44,7 @@ def reduce_tiles(
     checkpoint = None
     if settings.checkpoint and (is_special or len(tiles) >= _LEAST_TILES_TO_RECORD):
         checkpoint = Checkpoint(settings.checkpoint, step.digest(), label, len(batches))
+    total: Any
     done, total = checkpoint.resume() if checkpoint else (0, None)
     if done == len(batches):
         return total

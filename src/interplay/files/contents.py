@@ -38,7 +38,8 @@ class SparseColumns:
 
     def select(self, names: Sequence[str]) -> dict[str, np.ndarray | pd.Categorical]:
         """Return some columns, dense. Looking names up one by one would build a hash table of millions."""
-        return {self.names[position]: self._column(position) for position in np.flatnonzero(self.names.isin(names))}
+        positions = np.flatnonzero(self.names.isin(names)).tolist()
+        return {self.names[position]: self._column(position) for position in positions}
 
     def _column(self, position: int) -> np.ndarray | pd.Categorical:
         name = self.names[position]

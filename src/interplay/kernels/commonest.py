@@ -31,9 +31,9 @@ def _commonest_byte(stored: np.ndarray, n_levels: int, left: int) -> tuple[int, 
         count = np.int32(0)
         for row in range(len(stored)):
             count = np.int32(count + (stored[row] == np.uint8(level)))
-        left -= count
+        left -= int(count)
         if count > most:
-            commonest, most = level, count
+            commonest, most = level, int(count)
     return commonest, most
 
 

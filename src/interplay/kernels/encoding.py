@@ -79,7 +79,7 @@ def count_ready_levels(dense: np.ndarray, limit: int, levels: np.ndarray, gaps: 
         for row in range(len(values)):
             count = max(count, np.uint8(values[row] + np.uint8(1)))  # A gap wraps round to 0.
             highest = max(highest, values[row])
-        is_ready = count <= limit
+        is_ready = bool(count <= limit)
         for level in range(np.intp(count) - 1):
             is_ready = is_ready and _holds(values, np.uint8(level))
         n_gaps = np.int32(0)

@@ -29,5 +29,5 @@ def rescale_distances(
                 shared = n_columns - (own + theirs[other] + either[other]) / 2
                 distances[other] = _rescaled(distances[other], shared, n_columns)
         else:
-            for other in gappy:
-                distances[other] = _rescaled(distances[other], n_columns - theirs[other], n_columns)
+            for row in gappy:
+                distances[row] = _rescaled(distances[row], n_columns - theirs[row], n_columns)

@@ -154,7 +154,7 @@ def beyond_edges(
                 end, hits[part] = _append(beyond & misses, at, members, end), beyond & ~misses
             sizes[index, band, 0], start = end - start, end
             for part in range(len(hits)):
-                end = _append(np.int64(hits[part]), part * DOUBLES, members, end)
+                end = _append(int(hits[part]), part * DOUBLES, members, end)
             sizes[index, band, 1] = end - start
 
 

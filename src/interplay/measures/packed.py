@@ -55,7 +55,9 @@ class Packed:
             return counts, np.diff(starts[:-1])
 
         tiles = spans(self._n_rows, _ROWS_PER_TILE // 2)
-        counts, sizes = (sum(parts) for parts in zip(*map_tiles(count, tiles, "Counting"), strict=True))
+        counts, sizes = (
+            np.sum(parts, axis=0, dtype=np.int32) for parts in zip(*map_tiles(count, tiles, "Counting"), strict=True)
+        )
         sums = np.zeros((4, len(self._planes.columns)), np.int64)
         sum_counts(self._planes, np.vstack([counts, counts.sum(0)]), np.append(sizes, sizes.sum()), term, sums)
         return sums

@@ -61,7 +61,7 @@ def relevance(
 
 def stated_width(X: Any) -> int:
     """A table's columns, if it tells without being read, or else 0."""
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     return shape[1] if len(shape) == 2 else 0
 
 

@@ -55,7 +55,7 @@ def commonest_levels(codes: Codes, columns: np.ndarray) -> tuple[np.ndarray, np.
 def _combinations(n: int, k: int, entries: np.ndarray) -> np.ndarray:
     """Some entries of the k-subsets of range(n), each in falling order, from the largest subset down."""
     rank, out = math.comb(n, k) - 1 - entries, np.empty((len(entries), k), np.intp)
-    counts = {}
+    counts: dict[int, np.ndarray] = {}
     for size in range(2, k + 1):  # Pascal's rule: counts[j][i] = C(i, j).
         smaller = counts[size - 1] if size > 2 else np.arange(n)
         counts[size] = np.cumsum(smaller) - smaller

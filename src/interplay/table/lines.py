@@ -14,7 +14,7 @@ def copy_lines(values: np.ndarray, out: np.ndarray) -> np.ndarray:
     if values.size < FEW_CELLS or len(values) == 1 or values.strides[1] == values.itemsize:
         out[:] = values
     elif values.itemsize == 1 and values.dtype == out.dtype:
-        by_row = np.require(values.T.view(np.uint8), requirements="CW")  # Any other kind would compile anew.
+        by_row = np.require(values.T.view(np.uint8), requirements=["C", "W"])  # Other kinds compile anew.
         transpose_bytes(by_row, 0, len(values), out.view(np.uint8))
     else:
         for start, stop in spans(values.shape[1], _ROWS_PER_COPY):

@@ -4,6 +4,7 @@ Channels come in pairs, misses then hits. A column scores its mean difference am
 for the first pair; a second pair, of far rows, is subtracted.
 """
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -67,7 +68,7 @@ class Nearest(Rule):
         """Rough distances will do for a row if, within their errors, no more than k can be its k nearest."""
         while True:
             sizes, members = self._find(distances.values, classes, distances.space.tie + 2 * distances.errors)
-            if not distances.refine(sizes[..., 1].any(axis=1)):
+            if not distances.refine(sizes[..., 1].max(axis=1) > 0):
                 return sizes, members
 
     def _shares(self, sizes: np.ndarray) -> np.ndarray:
@@ -152,7 +153,7 @@ class Near(Rule):
         if self.per_row:
             return self
         tiles = space.row_tiles(len(scored))
-        (total,) = reduce_tiles(partial(_sum_of_means, space, scored), tiles, np.add, "Averaging distances")
+        (total,) = reduce_tiles(partial(_sum_of_means, space, scored), tiles, operator.add, "Averaging distances")
         return replace(self, overall_mean=float(total) / len(scored))
 
     def _edges(self, distances: np.ndarray, space: Space) -> np.ndarray:

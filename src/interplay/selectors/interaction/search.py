@@ -16,7 +16,7 @@ from ...measures.groups import codes_for_groups
 from ...measures.leaders import best_groups
 from ...measures.margins.engine import Margins, eliminate, sample_rows
 from ...measures.margins.rules import Near
-from ...measures.models.model import Model
+from ...measures.models.model import Leftover
 from ...measures.models.screens import product_steps, screen_products
 from ...measures.models.testing import resolutions
 from ...measures.scan import Scan, commonest_levels, scan_steps
@@ -133,7 +133,7 @@ class Search:
         pool = np.sort(columns[np.argsort(ranks, kind="stable")[: max(count, order)]])
         return pool, f"among the {len(pool):,} most promising columns; raise effort for more"
 
-    def _why_not(self, model: Model, order: int, log_threshold: float) -> str:
+    def _why_not(self, model: Leftover, order: int, log_threshold: float) -> str:
         if len(self.columns) < order:
             return "too few columns"
         fewest_cells = np.sort(np.maximum(self.table.codes.levels[self.columns], 2))[:order].prod(dtype=float)
@@ -144,7 +144,7 @@ class Search:
         return ""
 
     def scan(
-        self, order: int, model: Model, known: np.ndarray, credit: Callable[[], np.ndarray], log_threshold: float
+        self, order: int, model: Leftover, known: np.ndarray, credit: Callable[[], np.ndarray], log_threshold: float
     ) -> list[Found]:
         """Nominate groups for what the model leaves unexplained. `credit` gives the evidence so far for each column."""
         # Pairs also rank the columns, so they are scanned even where none can be significant, if that is quick.
@@ -173,7 +173,7 @@ class Search:
                 found.append(Found(tables.groups, tables.statistic, tables.freedom, is_complete))
         return found + self._scan_products(model, pool) if order == 2 else found
 
-    def _scan_products(self, model: Model, pool: np.ndarray) -> list[Found]:
+    def _scan_products(self, model: Leftover, pool: np.ndarray) -> list[Found]:
         ordered = pool[~self.table.is_text[pool]]
         n_graded = np.count_nonzero(self.table.codes.levels[ordered] != 2)  # Tables already show all of a binary pair.
         if n_graded < 2 or product_steps(model, len(pool)) > self.effort * _GROUP_STEPS / 2:
