@@ -101,6 +101,15 @@ class TestEverySelector:
             assert_allclose(found.feature_importances_, expected.feature_importances_, SINGLE_PRECISION, 1e-9)
             assert_array_equal(found.support_, expected.support_)
 
+    def test_word_weights_that_share_a_bin_with_zero_count_as_zero(self, selector):
+        rng = np.random.default_rng(0)
+        y = rng.integers(4, size=160)
+        is_topical = (y[:, None] == np.arange(8) % 4) & (rng.random((160, 8)) < 0.4)
+        X = (rng.random((160, 8)) < 0.2) * rng.random((160, 8)) + is_topical * (1 + rng.random((160, 8)))
+        expected, found = (build(selector).fit(table, y) for table in (X, sparse.csr_array(X)))
+        assert_allclose(found.feature_importances_, expected.feature_importances_, SINGLE_PRECISION, 1e-9)
+        assert_array_equal(found.support_, expected.support_)
+
 
 @pytest.mark.parametrize("selector", [selector for selector in SELECTORS if selector.__name__ not in DRAW_COLUMNS])
 @seeded(2)

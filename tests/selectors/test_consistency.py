@@ -70,6 +70,13 @@ def test_sparse_columns_are_tried_as_dense_ones_are(seed):
     assert found[0] == found[1]
 
 
+def test_a_sparse_value_in_the_bin_of_zero_separates_no_rows():
+    column, y = np.append(np.zeros(20), np.arange(1, 41)), np.append(np.arange(30) % 2, np.full(30, 2))
+    table, target = read_data(sparse.csr_array(column[:, None]), y)
+    whole = Partition.whole(table.binned("mdl", target), target.classes)
+    assert whole.try_each(np.arange(1))[:, 0].tolist() == [15, 15 * 15]
+
+
 @pytest.mark.parametrize("method", [INTERACT, FOCUS])
 @pytest.mark.parametrize(("y", "needed"), MONKS)
 def test_the_monks_problems(method, y, needed):

@@ -77,7 +77,10 @@ def bin_sparse(matrix: sparse.csc_array, rule: Rule) -> Codes:
         lambda span: _bin_entries(matrix[:, slice(*span)], rule, row_classes, class_sizes), tiles, "Binning"
     )
     bins, base, levels = map(np.concatenate, zip(*parts, strict=True))
-    return listed_codes(matrix.shape[0], matrix.indptr, matrix.indices, widen(bins), base, levels)
+    # Small values may share zero's bin. Listed, they would pass for a level apart from the rows that are not.
+    listed = np.flatnonzero(bins != np.repeat(base, np.diff(matrix.indptr)))
+    starts = listed.searchsorted(matrix.indptr)
+    return listed_codes(matrix.shape[0], starts, matrix.indices[listed], widen(bins[listed]), base, levels)
 
 
 def _bin_entries(
