@@ -25,6 +25,8 @@ TIMES = [dt.datetime(2020, 1, 1) + dt.timedelta(hours=i) for i in range(N)]
 AGES = [dt.date(1 + 169 * i, 1, 1) for i in range(N)]
 SPANS = [dt.timedelta(minutes=i) for i in range(N)]
 CENTS = [Decimal(i) / 100 for i in range(N)]
+CLOCK = [dt.time(i // 3, i) for i in range(N)]
+RECORDS = [{"word": word, "n": 1} for word in WORDS]
 FLAGS = [bool(half) for half in HALVES]
 
 
@@ -43,6 +45,19 @@ PANDAS = {
     "numbered category": (gappy((ROWS // 2).tolist()), "category", "categorical"),
     "intervals": (gappy(pd.cut(ROWS, 2)), "category", "categorical"),
     "text and numbers": (gappy([1] * 30 + ["b"] * 30), object, "categorical"),
+    "numbers and marks": (["?", *range(58), "n/a"], object, "numeric"),
+    "numbers and NaT": ([pd.NaT, *(ROWS[2:] / 2).tolist(), None], object, "numeric"),
+    "decimals and floats": (gappy([*CENTS[:30], *(ROWS[30:] / 2).tolist()]), object, "numeric"),
+    "fractions as text": ([" ", *map(str, ROWS[2:] / 4), None], "string", "numeric"),
+    "fractions as objects": ([" ", *map(str, ROWS[2:] / 4), None], object, "numeric"),
+    "whole codes as text": (gappy(map(str, ROWS * 2 // 3)), "string", "categorical"),
+    "repeated codes with points": (gappy(f"250.{row // 2:02}" for row in np.minimum(ROWS, 50)), None, "categorical"),
+    "fractions as a category": (gappy(map(str, ROWS * 2 // 3 / 4)), "category", "categorical"),
+    "lists": (gappy([word] for word in WORDS), object, "categorical"),
+    "arrow lists": (gappy([word] for word in WORDS), pd.ArrowDtype(pa.list_(pa.string())), "categorical"),
+    "arrow records": (gappy(RECORDS), pd.ArrowDtype(pa.array(RECORDS).type), "categorical"),
+    "times of day": (gappy(CLOCK), object, "numeric"),
+    "arrow times of day": (gappy(CLOCK), pd.ArrowDtype(pa.time64("us")), "numeric"),
     "flags": (gappy(FLAGS), object, "categorical"),
     "boolean": (gappy(FLAGS), "boolean", "categorical"),
     "arrow boolean": (gappy(FLAGS), "bool[pyarrow]", "categorical"),
@@ -64,6 +79,11 @@ COLUMNAR = {
     "text": (WORDS, pl.String, "categorical"),
     "category": (WORDS, pl.Categorical, "categorical"),
     "enum": (WORDS, pl.Enum(["unused", "low", "high"]), "categorical"),
+    "fractions as text": (list(map(str, ROWS / 4)), pl.String, "numeric"),
+    "fractions as a category": (list(map(str, ROWS * 2 // 3 / 4)), pl.Categorical, "categorical"),
+    "records": (RECORDS, None, "categorical"),
+    "arrays": ([[half, 1] for half in HALVES.tolist()], pl.Array(pl.Int8, 2), "categorical"),
+    "times of day": (CLOCK, pl.Time, "numeric"),
     "flags": (FLAGS, pl.Boolean, "categorical"),
     "integers": (ROWS.tolist(), pl.Int8, "numeric"),
     "decimals": (CENTS, pl.Decimal(5, 2), "numeric"),
@@ -109,6 +129,19 @@ def test_a_mixed_frame_is_fitted_and_reduced_as_it_is(frame):
     assert list(summary.type) == ["categorical", "categorical", "date", "identifier", "numeric", "constant", "constant"]
     assert list(summary.missing) == [0, 0, 0, 0, 2, 0, N]
     assert selector.transform(frame(columns)).equals(frame({"word": WORDS, "day": DAYS}))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_numbers_named_as_identifiers_are_set_aside_unless_declared_numeric(frame):
+    kinds = {"customer_id": ROWS + 1000, "PassengerId": ROWS, "Unnamed: 0": ROWS, "paid": ROWS, "store_id": ROWS % 15}
+    X = frame({**kinds, "id_score": ROWS / 7})
+    for declared in ("auto", []):
+        table = read_features(X, declared)
+        assert list(table.names[table.usable]) == ["paid", "store_id", "id_score"]
+    assert take_rows(table.take(np.array([3, 1])), ROWS[:5]).is_identifier.tolist() == [False, True]
+    assert list(FCBF().fit(X, HALVES).get_feature_names_out()) == ["paid"]
+    overruled = FCBF(categorical_features={"customer_id": False}).fit(X, HALVES)
+    assert list(overruled.get_feature_names_out()) == ["customer_id"]
 
 
 def test_lists_keep_their_numbers_beside_text():
@@ -187,6 +220,8 @@ def test_the_rarest_levels_are_pooled():
         (WORDS, "auto", "2 classes"),
         (FLAGS, "auto", "2 classes"),
         (DAYS, "auto", "a number"),
+        (list(map(str, ROWS / 4)), "auto", "a number"),
+        (list(map(str, ROWS % 30)), "auto", "30 classes"),
         (pd.Series(ROWS % 30, dtype="category"), "auto", "30 classes"),
         (pd.Categorical(ROWS % 3 + 0.5), "auto", "3 classes"),
         (pl.Series(WORDS, dtype=pl.Categorical), "auto", "2 classes"),

@@ -1,5 +1,6 @@
 """A user's table as blocks of numbers, without copying what already is numbers."""
 
+import datetime
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .objects import as_text, measurements, seconds_of_day
 from .stored import Scratch, mapped_block
 
 EXACT_FLOATS = 2**53  # Past this, as in hashes, neighbouring whole numbers round to one float.
@@ -24,6 +26,7 @@ class Source:
     blocks: list[Any] = field(default_factory=list)  # 2-D arrays and stored blocks, or one sparse matrix
     labels: dict[int, np.ndarray] = field(default_factory=dict)
     dates: set[int] = field(default_factory=set)
+    identifiers: list[int] = field(default_factory=list)  # numeric columns that only number the rows
 
     def __post_init__(self) -> None:
         self.block_of = np.zeros(len(self.names), np.intp)
@@ -60,6 +63,8 @@ class Source:
         self.add_block(columns, scratch.block())
 
     def _convert(self, column: int, values: pd.Series) -> np.ndarray:
+        if _is_beyond_pandas(values.dtype):
+            values = pd.Series(values.tolist(), dtype=object)
         kind = pd.api.types.infer_dtype(values) if values.dtype == object else ""
         if isinstance(values.dtype, pd.PeriodDtype):
             values = values.dt.start_time
@@ -72,11 +77,23 @@ class Source:
             return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
         if kind == "timedelta" or values.dtype.kind == "m":
             return pd.to_timedelta(values).dt.total_seconds().to_numpy(float)
-        if kind.startswith("mixed"):
-            values = values.astype(str).where(values.notna())
-        codes, labels = values.factorize(sort=True)
-        self.labels[column] = np.asarray(labels, dtype=object)
+        if kind == "time":
+            return seconds_of_day(values)
+        codes, distinct = (as_text(values) if kind.startswith("mixed") else values).factorize(sort=True)
+        labels = np.asarray(distinct, dtype=object)
+        if kind.startswith("mixed") or kind == "string" or values.dtype.type is str:
+            numbers = measurements(labels, np.count_nonzero(codes >= 0), is_text=not kind.startswith("mixed"))
+            if numbers is not None:
+                return np.append(numbers, np.nan)[codes]
+        self.labels[column] = labels
         return np.where(codes < 0, np.nan, codes)
+
+
+def _is_beyond_pandas(dtype: Any) -> bool:
+    """Arrow types that pandas holds, but cannot compute with."""
+    if not isinstance(dtype, pd.ArrowDtype):
+        return False
+    return str(dtype.pyarrow_dtype).endswith("_view") or dtype.type in (list, dict, datetime.time)
 
 
 def may_have_rounded(floats: np.ndarray) -> bool:

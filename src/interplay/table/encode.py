@@ -10,6 +10,7 @@ from ..kernels.codes import MISSING, Codes
 from .blocks import Source
 from .cells import Cells
 from .codes import listed_codes
+from .identifiers import numbered_identifiers
 from .levels import MAX_CATEGORIES, encode_dense, refuse_infinity
 from .source import as_series, read_source
 from .table import Table, find_positions
@@ -71,7 +72,12 @@ def _declared_types(source: Source, categorical_features: Any) -> tuple[np.ndarr
 
 
 def _encode_source(source: Source, rows: np.ndarray | None, categorical_features: Any) -> Table:
-    return encode(Cells(source, np.arange(len(source.names)), rows), *_declared_types(source, categorical_features))
+    categorical, numeric = _declared_types(source, categorical_features)
+    table = encode(Cells(source, np.arange(len(source.names)), rows), categorical, numeric)
+    # Only a dict calls a column numeric by name; a list merely leaves it out.
+    is_guessed = table.is_numeric & ~numeric if isinstance(categorical_features, Mapping) else table.is_numeric
+    source.identifiers = numbered_identifiers(table.cells, np.flatnonzero(is_guessed))
+    return table
 
 
 def read_features(X: Any, categorical_features: Any = "auto") -> Table:

@@ -11,6 +11,8 @@ from .blocks import Source, distinct_names, holds_numbers, may_have_rounded, pos
 from .lazy import LazyTable, source_from_lazy
 from .partitioned import is_dask, source_from_dask
 
+_BEYOND_NUMPY = nw.Struct, nw.Array, nw.Int128, nw.UInt128
+
 
 def _from_matrix(matrix: Any, names: pd.Index | None = None) -> Source:
     source = Source(matrix.shape[0], pd.RangeIndex(matrix.shape[1]) if names is None else names)
@@ -35,7 +37,7 @@ def _from_pandas(frame: pd.DataFrame) -> Source:
 def _from_narwhals(frame: nw.DataFrame) -> Source:
     source = Source(len(frame), pd.Index(frame.columns))
     for dtype, columns in positions_by(frame.schema.values()):
-        if dtype.is_integer() or dtype.is_float():
+        if (dtype.is_integer() and dtype not in _BEYOND_NUMPY) or dtype.is_float():
             block = (frame if len(columns) == frame.shape[1] else frame[:, columns]).to_numpy()
             # Gaps turn whole numbers into floats.
             if not (dtype.is_integer() and block.dtype.kind == "f" and may_have_rounded(block)):
@@ -73,8 +75,11 @@ def as_series(values: Any) -> pd.Series:
         if values.dtype in (nw.Int64, nw.UInt64) and values.null_count():
             whole = pd.arrays.IntegerArray(values.fill_null(0).to_numpy(), values.is_null().to_numpy())
             return pd.Series(whole, name=values.name or None)
-        plain = values.cast(nw.String) if values.dtype in (nw.Categorical, nw.Enum) else values
-        return pd.Series(plain.to_numpy(), name=values.name or None)
+        if values.dtype in _BEYOND_NUMPY:
+            return pd.Series(values.to_list(), dtype=object, name=values.name or None)
+        if values.dtype in (nw.Categorical, nw.Enum):  # Whatever their levels spell, they stay categories.
+            return pd.Series(values.cast(nw.String).to_numpy(), dtype="category", name=values.name or None)
+        return pd.Series(values.to_numpy(), name=values.name or None)
     if hasattr(values, "dictionary"):  # Arrow's categories, in an array that narwhals does not take
         return values.to_pandas()
     array = _as_array(values.toarray() if sparse.issparse(values) else values)

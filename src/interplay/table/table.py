@@ -14,9 +14,9 @@ from ..kernels.codes import Codes
 from .binning import MAX_BINS, Rule, bin_dense, bin_sparse, default_bins
 from .cells import Cells
 from .codes import take_columns, with_bytes, with_lists
+from .identifiers import names_the_rows
 from .target import Target
 
-_IDENTIFIER_ROWS, _IDENTIFIER_SHARE = 20, 0.9
 _TYPES = pd.CategoricalDtype(["constant", "identifier", "categorical", "date", "numeric"])
 
 
@@ -47,9 +47,10 @@ class Table:
 
     @cached_property
     def is_identifier(self) -> np.ndarray:
-        """Categorical columns with a level for nearly every row. They fit any target, and predict nothing."""
-        present = self.n_rows - self.codes.gaps
-        return (self.codes.levels > _IDENTIFIER_ROWS) & (self.codes.levels >= _IDENTIFIER_SHARE * present)
+        """Columns with a level for nearly every row, and numbers that are named as identifiers."""
+        mask = names_the_rows(self.codes.levels, self.n_rows - self.codes.gaps)
+        numbered = self.cells.source.identifiers
+        return mask | np.isin(self.cells.columns, numbered) if numbered else mask
 
     @cached_property
     def usable(self) -> np.ndarray:
