@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from interplay import CMIM, GeneticSelector, HybridSelector
+from interplay import CMIM, GeneticSelector, GFlip, HybridSelector, compare, config_context
 
 QUICK = {"population": 8, "patience": 3, "cv": 3}
 X = random_levels(240, [3] * 8)
@@ -82,6 +82,41 @@ def test_a_tall_table_is_scored_on_a_sample_that_holds_the_rare_class():
     selector = GeneticSelector(scoring=scoring, cv=2, n_samples=200).fit(X, y)
     assert list(selector.get_support(indices=True)) == [1, 3]
     assert all(80 < n_rows < 130 and n_rare == 5 for n_rows, n_rare in seen)
+
+
+def test_rows_sorted_by_a_numeric_target_score_as_others_do():
+    y = X[:, 1] + X[:, 5] + np.random.default_rng(0).normal(0, 0.1, len(X))
+    selector = GeneticSelector(**QUICK).fit(X[y.argsort()], np.sort(y))
+    assert kept(selector) == [1, 5]
+    assert selector.best_score_ > 0.95
+
+
+@pytest.mark.filterwarnings("error")
+def test_rare_classes_spoil_no_fold_and_raise_no_warning():
+    assert kept(GeneticSelector(penalty=0.02, **QUICK).fit(X, np.append(2, Y[1:]))) == [1, 5]
+    assert compare(X[:, :2], np.append(2, Y[1:]), [], cv=2).score.notna().all()
+    rare = np.arange(len(X)) < 3
+    selector = GeneticSelector(GaussianNB(), 1, scoring="roc_auc").fit(np.column_stack([X[:, 0], rare]), rare)
+    assert (kept(selector), selector.best_score_) == ([1], 1)
+
+
+def test_a_classifier_makes_many_whole_numbers_classes():
+    selector = GeneticSelector(GaussianNB(), population=2, generations=1).fit(X, np.arange(len(X)) % 30)
+    assert selector.summary().attrs["target"] == "target: 30 classes"
+
+
+@pytest.mark.parametrize(
+    ("selector", "message"),
+    [
+        (GeneticSelector(None, 4), "3,000 fits to 240 rows of 4 columns take 2.9e.06 cells.*MRMR"),
+        (HybridSelector(CMIM(6), None, 4), "3,000 fits to 240 rows of 4 columns"),
+        (GFlip(), "240 rows of 8 columns take 4.6e.05 distances.*RGS"),
+    ],
+    ids=["genetic", "hybrid", "gflip"],
+)
+def test_a_search_past_the_limit_is_refused_with_its_size_and_a_way_out(selector, message):
+    with config_context(max_groups=1e7), pytest.raises(ValueError, match=message):
+        selector.fit(sparse.csr_array(X), Y)
 
 
 def test_listed_splits_follow_the_rows_that_have_a_target():

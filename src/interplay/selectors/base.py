@@ -6,10 +6,10 @@ from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -17,8 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..execution import using_threads
 from ..table import Table, Target, read_data
+from ..table.frames import as_frame_of, as_plain_array, column_names, pick_columns, rename_columns
 from ..table.partitioned import is_dask
-from ..table.source import as_matrix, column_names, pick_columns
+from ..table.source import as_matrix
 from .evidence import Evidence, Excerpt
 from .selection import Selection
 from .summary import Reading, summarise
@@ -130,14 +131,29 @@ class Selector(SelectorMixin, BaseEstimator):
         if (names := column_names(X)) is not None:
             self._check_columns(names)
             kept = pick_columns(X, columns)
-            if names.equals(self._reading.names):
-                return kept
-            # Fitted without names: scikit-learn expects the ones that it makes up.
-            made_up = dict(zip(names[columns], self.get_feature_names_out(), strict=True))
-            return nw.from_native(kept).rename(made_up).to_native()
+            if not names.equals(self._reading.names):  # Fitted without names: scikit-learn expects its made-up ones.
+                kept = rename_columns(kept, self.get_feature_names_out().tolist())
+            return as_frame_of(self._wanted_output(), kept)
         matrix = X if is_dask(X) else as_matrix(X)
         validate_data(self, matrix, reset=False, skip_check_array=True)
         return (matrix.tocsr() if sparse.issparse(matrix) and matrix.format != "csc" else matrix)[:, columns]
+
+    def _wanted_output(self) -> str:
+        """What `set_output` or `set_config` asked for. Left to scikit-learn, a frame would lose its types."""
+        return getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+
+    def inverse_transform(self, X: Any) -> Any:
+        """The kept columns back in their places, with zeros for the others. Unless sparse, the result is an array."""
+        if sparse.issparse(X):
+            return super().inverse_transform(X)
+        kept, values = self.get_support(), as_plain_array(X)
+        if values.shape[1] != kept.sum():
+            raise ValueError(
+                f"X has a different shape than the selection: {values.shape[1]} columns, not {kept.sum()}."
+            )
+        whole = np.zeros((len(values), len(kept)), values.dtype)
+        whole[:, kept] = values
+        return whole
 
     def _check_columns(self, names: pd.Index) -> None:
         fitted = self._reading.names

@@ -1,6 +1,7 @@
 """Hand a table to scikit-learn's estimators, which take only numbers."""
 
 import math
+import warnings
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -55,15 +56,24 @@ def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
     return clone(estimator).set_params(**dict.fromkeys(unset, int(rng.integers(2**31))))
 
 
+def _folds(count: int, target: Target) -> Any:
+    """At most so many, with two classes in each if that can be: a score such as the AUC needs them."""
+    leading = [] if target.is_numeric else np.sort(np.bincount(target.values))[-2:].tolist()
+    sizes = [size for size in leading if size > 1]
+    count = min(count, len(target.values), *sizes)
+    if target.groups is not None:
+        return (StratifiedGroupKFold if sizes else GroupKFold)(min(count, len(np.unique(target.groups))))
+    # In a table sorted by a numeric target, a run of rows lies wholly outside what the others teach.
+    return StratifiedKFold(count) if sizes else KFold(count, shuffle=True, random_state=0)
+
+
 def split_rows(cv: Any, table: Table, target: Target) -> Splits:
-    """As in scikit-learn, but a count of folds respects groups, and shrinks to what the rows allow."""
+    """As in scikit-learn, but a count of folds respects groups, and suits the rows."""
     if cv is None or isinstance(cv, Integral):
-        largest_class = 0 if target.is_numeric else np.bincount(target.values).max()
-        most = largest_class if largest_class > 1 else table.n_rows
-        plain, grouped = (StratifiedKFold, StratifiedGroupKFold) if largest_class > 1 else (KFold, GroupKFold)
-        kind, most = (plain, most) if target.groups is None else (grouped, min(most, len(np.unique(target.groups))))
-        cv = kind(min(5 if cv is None else int(cv), most))
-    splits = list(check_cv(cv).split(np.empty((table.n_rows, 0)), as_labels(target), target.groups))
+        cv = _folds(5 if cv is None else int(cv), target)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")  # A rare class is simply not in every fold.
+        splits = list(check_cv(cv).split(np.empty((table.n_rows, 0)), as_labels(target), target.groups))
     if hasattr(cv, "split") or (rows := table.cells.rows) is None:
         return splits
     # Listed splits number the user's rows, of which some were left out.

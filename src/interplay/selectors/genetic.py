@@ -6,19 +6,21 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from ..measures.conditioning import fill_up
 from ..measures.dependence import Dependence
 from ..measures.tree import falling
-from ..table import Table, Target, take_rows
+from ..table import Table, Target, read_data, take_rows
 from .base import seeded
-from .estimators import GroupedSelector, draw_by_class, split_rows, within
+from .estimators import GroupedSelector, Splits, draw_by_class, split_rows, within
 from .evolution import Evolution
 from .fitness import CrossValidation, Subset, estimator_learner, tree_learner
-from .parameters import check_number
+from .parameters import check_number, refuse_long_search
 from .selection import Selection
 
 _LEAST_OF_A_CLASS = 50  # So that a sample leaves a rare class in every fold.
+_GROUPS_PER_CELL = 100  # of the table that a tree is fitted to
 
 
 class GeneticSelector(GroupedSelector):
@@ -28,8 +30,9 @@ class GeneticSelector(GroupedSelector):
     ----------
     estimator : estimator or None
         None is a decision tree. Yours gets numbers: text as level numbers, a gap as the median unless it takes NaN.
+        With a classifier, `task="auto"` reads the target as classes.
     cv, scoring
-        As in scikit-learn. `fit` takes `groups`.
+        As in scikit-learn, but a count of folds is shuffled for a numeric target. `fit` takes `groups`.
     population, generations, patience : int
         Subsets in a generation, the most generations, and how many without gain end the search.
     penalty : float
@@ -89,6 +92,10 @@ class GeneticSelector(GroupedSelector):
     ) -> None:
         self._set_parameters(locals())
 
+    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
+        wants_classes = self.task == "auto" and self.estimator is not None and is_classifier(self.estimator)
+        return read_data(X, y, self.categorical_features, "classification" if wants_classes else self.task)
+
     def _check_parameters(self) -> None:
         for name in ("population", "generations", "patience"):
             check_number(getattr(self, name), name, Integral, min_val=1)
@@ -104,8 +111,21 @@ class GeneticSelector(GroupedSelector):
             rows = draw_by_class(target, self.n_samples / table.n_rows, rng, _LEAST_OF_A_CLASS)
             table, target = take_rows(table, rows), target.take(rows)
             splits = [(train, test) for train, test in within(splits, rows) if len(train) and len(test)]
+        self._refuse_endless(table, splits)
         learner = tree_learner if self.estimator is None else partial(estimator_learner, self.estimator)
         return CrossValidation(learner(self.scoring, table, target, rng), splits)
+
+    def _refuse_endless(self, table: Table, splits: Splits) -> None:
+        """Without a count the subsets stay small, however wide the table."""
+        count, n_fits = self._count(table) or 0, self.population * self.generations * len(splits)
+        if count < len(table.usable):
+            refuse_long_search(
+                f"{n_fits:,} fits to {table.n_rows:,} rows of {count:,} columns",
+                n_fits * table.n_rows * count,
+                "cells",
+                _GROUPS_PER_CELL,
+                "Ask for fewer columns, lower n_samples, or use a filter such as MRMR.",
+            )
 
     def _evolve(self, evolution: Evolution) -> list[Subset]:
         history: list[float] = []

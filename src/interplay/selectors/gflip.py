@@ -12,10 +12,11 @@ from ..measures.margins.points import Points
 from ..measures.margins.space import MAX_HELD_ROWS
 from ..measures.margins.subsets import Subset
 from ..table import Table, Target
-from .parameters import check_number
+from .parameters import check_number, refuse_long_search
 from .reweighting import ReweightingSelector
 
 _TIE = 1e-9
+_GROUPS_PER_DISTANCE = 100  # A search makes dozens of passes, and a scan visits each group once.
 
 
 class Optimum(NamedTuple):
@@ -81,6 +82,13 @@ class GFlip(ReweightingSelector):
 
     def _judge(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         check_number(self.max_passes, "max_passes", Integral, min_val=1)
+        refuse_long_search(
+            f"In each pass of GFlip, {points.n_rows:,} rows of {len(points.columns):,} columns",
+            points.n_rows**2 * len(points.columns),
+            "distances",
+            _GROUPS_PER_DISTANCE,
+            "Lower n_samples, shortlist with HybridSelector(JMI(200), GFlip()), or use RGS.",
+        )
 
         def climb_from(start: np.ndarray) -> Optimum:
             return self._climb(Subset(points, target.classes, start), rng)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..execution import current_settings, in_turn
+from ..execution import in_turn
 from ..measures.conditioning import Given
 from ..measures.dependence import Dependence
 from ..table import Table, Target
 from .base import Selector
-from .parameters import check_number
+from .parameters import check_number, refuse_long_search
 from .selection import COPY, PAST_COUNT, REDUNDANT, Selection
 
 Pick = tuple[int, float]  # a column of the table, and its score when it was picked
@@ -22,13 +22,11 @@ _GROUPS_PER_SCORE = 100  # To score a column for a pick costs about as much as t
 
 
 def _refuse_endless(count: int, n_columns: int) -> None:
-    n_scores, limit = min(count, n_columns) * n_columns, current_settings().max_groups / _GROUPS_PER_SCORE
-    if n_scores > limit:
-        raise ValueError(
-            f"{count:,} picks among {n_columns:,} columns take {n_scores:.1e} scores, and the limit is {limit:.1e}. "
-            "Ask for fewer, or rank the columns with `relevance`. config_context(max_groups=...) or --max-groups "
-            f"raises the limit, which is 1/{_GROUPS_PER_SCORE} of it."
-        )
+    subject, advice = (
+        f"{count:,} picks among {n_columns:,} columns",
+        "Ask for fewer, or rank the columns with `relevance`.",
+    )
+    refuse_long_search(subject, min(count, n_columns) * n_columns, "scores", _GROUPS_PER_SCORE, advice)
 
 
 class GreedySelector(Selector):

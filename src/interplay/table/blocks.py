@@ -82,7 +82,7 @@ class Source:
         codes, distinct = (as_text(values) if kind.startswith("mixed") else values).factorize(sort=True)
         labels = np.asarray(distinct, dtype=object)
         if kind.startswith("mixed") or kind == "string" or values.dtype.type is str:
-            numbers = measurements(labels, np.count_nonzero(codes >= 0), is_text=not kind.startswith("mixed"))
+            numbers = measurements(labels, int((codes >= 0).sum()), is_text=not kind.startswith("mixed"))
             if numbers is not None:
                 return np.append(numbers, np.nan)[codes]
         self.labels[column] = labels

@@ -98,23 +98,6 @@ def as_matrix(X: Any) -> Any:
     return matrix
 
 
-def column_names(X: Any) -> pd.Index | None:
-    """None for a table that is no frame."""
-    if isinstance(X, pd.DataFrame | LazyTable) or is_dask(X):
-        return X.columns.to_flat_index() if hasattr(X, "columns") else None
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    return pd.Index(frame.columns) if isinstance(frame, nw.DataFrame) else None
-
-
-def pick_columns(frame: Any, columns: np.ndarray) -> Any:
-    """Some columns of a frame, by position, as a frame of the same kind. Those of a `LazyTable` are read."""
-    if isinstance(frame, LazyTable):
-        return frame.to_pandas(frame.columns[columns])
-    if isinstance(frame, pd.DataFrame) or is_dask(frame):
-        return frame.iloc[:, columns.tolist()]
-    return nw.from_native(frame, eager_only=True)[:, columns.tolist()].to_native()
-
-
 def _from_any(X: Any) -> Source:
     if type(X) is np.ndarray and X.ndim == 2 and holds_numbers(X.dtype):
         return _from_matrix(X)
