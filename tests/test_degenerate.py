@@ -64,6 +64,14 @@ class TestEverySelector:
         for name, table in UNINFORMATIVE.items():
             assert not fit(selector, table, Y).support_.any(), name
 
+    def test_over_65535_rows(self, selector):
+        table = np.random.default_rng(0).integers(0, 3, (70_000, 4))
+        sampled = {"n_samples": 100} if "n_samples" in selector().get_params() else {}
+        if selector is interplay.TuRF:  # All distances between so many rows would take seconds.
+            sampled = {"estimator": interplay.ReliefF(n_samples=100)}
+        fitted = build(selector, n_features_to_select=2, **sampled).fit(table, table[:, 1] + table[:, 3] > 2)
+        assert fitted.support_[[1, 3]].all() or not get_tags(fitted).target_tags.required
+
     def test_one_row_is_refused_and_two_are_ranked(self, selector):
         assert sorted(fit(selector, X[:2], Y[:2]).ranking_) == [1, 2, 3]
         if get_tags(selector()).target_tags.required:

@@ -54,9 +54,10 @@ class Selector(SelectorMixin, BaseEstimator):
     n_features_to_select : int, float or None
         A count, a fraction of the columns, or None for the method's own rule.
     categorical_features : "auto", "all", list, mask or dict
-        Text, category and boolean columns are always categorical. With "auto", so is a numeric column with at most 10
-        distinct values. A list of names or positions, or a mask, names all the categorical columns. A dict such as
-        `{"zip": True, "children": False}` overrides the guess for just those.
+        Text, category and boolean columns are categorical, unless the text spells measurements. With "auto", so is a
+        numeric column with at most 10 distinct values. A list of names or positions, or a mask, names all the
+        categorical columns. A dict such as `{"zip": True, "children": False}` overrides the guess for just those.
+        Distinct whole numbers with a name such as `customer_id` are set aside, unless such a dict calls them numeric.
     task : {"auto", "classification", "regression"}
         With "auto", a numeric target is a class if it has two values, or at most 20 whole ones.
     n_jobs : int
