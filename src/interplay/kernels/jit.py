@@ -30,7 +30,10 @@ def _internal(function: Function, **options: bool) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call, and that allocates nothing: it skips reference counting."""
+    """Compile a function that only kernels call, and that neither allocates nor returns an array.
+
+    It skips reference counting.
+    """
     return _internal(function)
 
 

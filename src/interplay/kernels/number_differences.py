@@ -13,6 +13,7 @@ BLOCK = 2 * DOUBLES  # columns
 _WITHOUT_GAPS, _ABSOLUTE, _SQUARED = range(3)
 _COLUMNS_PER_PASS = 128
 _ROWS_PER_BAND = 2048  # Their part of a block stays in the cache.
+_SHORTEST_RUN = 16  # members, on average, or bands do not pay
 
 
 class Blocks(NamedTuple):
@@ -109,39 +110,65 @@ def add_number_distances(blocks: Blocks, rows: np.ndarray, first: int, out: np.n
                     _add_tile(own[tile], others, stop - start, kind, out, at)
 
 
+class _Runs(NamedTuple):
+    """Parts of sets, each with its row, its range of members, and its weights as a miss and as a hit."""
+
+    places: np.ndarray
+    weights: np.ndarray
+
+
+@helper
+def _cut_runs(sets: Sets, channel: int, n_rows: int, band: int, cursors: np.ndarray, out: _Runs) -> int:
+    """Cut the sets that count in a pair of channels where their members enter a new band of rows. Count the runs."""
+    count = 0
+    for bound in range(band, n_rows + band, band):
+        for index in range(len(sets.rows)):
+            as_miss, as_hit = sets.weights[index, channel], sets.weights[index, channel + 1]
+            start = stop = cursors[index] if bound > band else sets.starts[index]
+            while stop < sets.starts[index + 1] and sets.members[stop] < bound:
+                stop += 1
+            cursors[index] = stop
+            if stop > start and (as_miss or as_hit):
+                out.places[count, 0], out.places[count, 1], out.places[count, 2] = sets.rows[index], start, stop
+                out.weights[count, 0], out.weights[count, 1] = as_miss, as_hit
+                count += 1
+    return count
+
+
 @inline
-def _add_band(
-    values: np.ndarray, sets: Sets, cursors: np.ndarray, bound: int, kind: int, out: np.ndarray, column: int
-) -> None:
-    """Add each set's members from its cursor on, until one reaches the row `bound`."""
-    for index in range(len(sets.rows)):
-        place, stop = np.uint64(cursors[index]), np.uint64(sets.starts[index + 1])
-        if place == stop or sets.members[place] >= bound:
-            continue
-        at = sets.rows[index] * BLOCK
+def _sum_runs(values: np.ndarray, members: np.ndarray, runs: _Runs, kind: int) -> tuple:
+    """A block's weighted differences among misses, and then among hits, each as two vectors."""
+    miss_low = miss_high = hit_low = hit_high = splat(0.0)
+    for run in range(len(runs.places)):
+        at = runs.places[run, 0] * BLOCK
         own_low, own_high = load(values, at), load(values, at + DOUBLES)
         low = high = splat(0.0)
-        while place < stop and sets.members[place] < bound:
-            at = sets.members[place] * BLOCK
+        for place in range(np.uint64(runs.places[run, 1]), np.uint64(runs.places[run, 2])):
+            at = members[place] * BLOCK
             low += _difference(own_low, load(values, at), kind)
             high += _difference(own_high, load(values, at + DOUBLES), kind)
-            place += np.uint64(1)
-        cursors[index] = place
-        for channel in range(len(out)):
-            weight = sets.weights[index, channel]
-            if weight:
-                at = channel * out.shape[1] + column
-                store(out, at, load(out, at) + splat(weight) * low)
-                store(out, at + DOUBLES, load(out, at + DOUBLES) + splat(weight) * high)
+        as_miss, as_hit = splat(runs.weights[run, 0]), splat(runs.weights[run, 1])
+        miss_low, miss_high = miss_low + as_miss * low, miss_high + as_miss * high
+        hit_low, hit_high = hit_low + as_hit * low, hit_high + as_hit * high
+    return miss_low, miss_high, hit_low, hit_high
 
 
 @kernel
 def add_number_differences(blocks: Blocks, sets: Sets, out: np.ndarray) -> None:
     """Add each pair's weighted difference to out[channel, column]."""
-    for block in range(len(blocks.values)):
-        values, kind, cursors = blocks.values[block], _kind(blocks, (block + 1) * BLOCK), sets.starts.copy()
-        for bound in range(_ROWS_PER_BAND, len(values) + _ROWS_PER_BAND, _ROWS_PER_BAND):
+    n_rows, n_sets = blocks.values.shape[1], len(sets.rows)
+    band = _ROWS_PER_BAND if sets.starts[-1] * _ROWS_PER_BAND > _SHORTEST_RUN * n_sets * n_rows else n_rows
+    most = n_sets * (n_rows // band + 1)
+    room, cursors = _Runs(np.empty((most, 3), np.intp), np.empty((most, 2))), np.empty(n_sets, np.intp)
+    for channel in range(0, len(out), 2):
+        count = _cut_runs(sets, channel, n_rows, band, cursors, room)
+        runs = _Runs(room.places[:count], room.weights[:count])
+        for block in range(len(blocks.values)):
+            values, kind = blocks.values[block], _kind(blocks, (block + 1) * BLOCK)
             if kind == _WITHOUT_GAPS:
-                _add_band(values, sets, cursors, bound, _WITHOUT_GAPS, out, block * BLOCK)
+                sums = _sum_runs(values, sets.members, runs, _WITHOUT_GAPS)
             else:
-                _add_band(values, sets, cursors, bound, kind, out, block * BLOCK)
+                sums = _sum_runs(values, sets.members, runs, kind)
+            for part in range(4):
+                at = (channel + part // 2) * out.shape[1] + block * BLOCK + part % 2 * DOUBLES
+                store(out, at, load(out, at) + sums[part])

@@ -69,7 +69,7 @@ class MarginSelector(Selector):
             for stale in ("p_values_", "p_adjusted_"):
                 self.__dict__.pop(stale, None)
             passed = scores > (max(-scores.min(), 0) + 1e-12 if self.threshold is None else self.threshold)
-        selection.keep(np.intersect1d(np.flatnonzero(passed), table.usable))
+        selection.keep(table.usable[passed[table.usable]])
         return selection
 
 
