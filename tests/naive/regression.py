@@ -37,3 +37,14 @@ def rank_likelihood_ratio(extra, y):
     scores, design = rank_scores(y), np.column_stack([np.ones(len(y)), extra])
     residuals = scores - design @ np.linalg.lstsq(design, scores)[0]
     return -len(y) * np.log(np.sum(residuals**2) / np.sum(scores**2))
+
+
+def score_statistic(null, extra, residuals, variances):
+    """Rao's test of `extra` beside `null`, from each row's residual and its variance, and its degrees of freedom."""
+
+    def explained(design):
+        sums = design.T @ residuals
+        return sums @ np.linalg.pinv(design.T * variances @ design, 1e-10, hermitian=True) @ sums
+
+    full = np.hstack([null, extra])
+    return explained(full) - explained(null), np.linalg.matrix_rank(full) - np.linalg.matrix_rank(null)

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from ...execution import map_tiles, run_tiles, spans
 from ...kernels.codes import MISSING
 from ...table import Table, Target
-from ...table.binning import bin_values
+from ...table.binning import MAX_BINS, bin_values
 from ...table.codes import pool_rare_levels, read_levels
 from ..tails import chi2_log_p
 from .algebra import beyond, cell_sums
@@ -22,8 +22,11 @@ from .classes import Outcome
 from .model import Leftover, Meter
 from .terms import Form, Term, Terms, indicators
 
-_FINE_BINS, _MOST_LEVELS = 32, 127  # The last fit a signed byte.
-_MOST_CELLS = 1024  # of a group
+_FINE_BINS = 32
+_MOST_CELLS = 1024  # of a column or group
+_LARGEST_STEP = 2.0  # in logits; Newton's would overshoot for a rare class
+_MISFIT, _CLEAR_MISFIT = 0.25, 3.5  # in logits or standard deviations, and in standard errors
+_OWN_EFFECT = 2 / 3  # The third that stays in the variance allows for skew, as in Bernstein's inequality.
 _ROWS_PER_TILE = 1 << 16
 _MOST_ROUNDS, _SETTLED = 10, 1.0  # in chi-square
 
@@ -47,6 +50,18 @@ class _Grid:
         return np.maximum(cells, MISSING)
 
 
+def _finest(term: Term) -> Term:
+    return Term(term.columns, Form.GAPS if term.form is Form.GAPS else Form.CELLS)
+
+
+def _shift_logits(residuals: np.ndarray, variances: np.ndarray, shifts: np.ndarray) -> None:
+    """A class's residual is the chance of what did not happen, with a sign, so it holds all that a new fit needs."""
+    signs, before = np.sign(residuals), abs(residuals)
+    after = before * np.exp(-signs * shifts)
+    after /= 1 - before + after
+    residuals[:], variances[:] = signs * after, after * (1 - after)
+
+
 class Remainder(Leftover):
     """Unlike a model it changes, since a copy would be as large as a column for each class."""
 
@@ -56,7 +71,7 @@ class Remainder(Leftover):
         self.n_outcomes = max(moments.shape[1] - 1, 1)
         self._target, self._moments = target, moments
         self._levels: dict[tuple[int, bool], np.ndarray] = {}
-        self._absorbed: list[Term] = []
+        self._absorbed: dict[Term, np.ndarray] = {}  # the effects taken out so far, as (outcomes, cells)
         self.n_passes = 0  # over the rows of one outcome
 
     @property
@@ -77,54 +92,81 @@ class Remainder(Leftover):
         for outcome in range(self._moments.shape[1]):
             yield type(self)(self.terms.table, self._target, self._moments[:, outcome : outcome + 1])
 
+    def _read_levels(self, column: int, bins: int) -> np.ndarray:
+        codes = pool_rare_levels(self.terms.table.take(np.array([column])).binned(bins), _MOST_CELLS)
+        return read_levels(codes, [0])[0]
+
     def _fine_levels(self, column: int, for_gaps: bool) -> np.ndarray:
         if (column, for_gaps) not in self._levels:
-            codes = pool_rare_levels(self.terms.table.take(np.array([column])).binned(_FINE_BINS), _MOST_LEVELS)
-            levels = read_levels(codes, [0])[0]
-            self._levels[column, for_gaps] = (levels == MISSING if for_gaps else levels).astype(np.int8)
+            levels = self._read_levels(column, _FINE_BINS)
+            levels = levels == MISSING if for_gaps else levels
+            self._levels[column, for_gaps] = levels.astype(np.int8 if levels.max() <= 127 else np.int16)
         return self._levels[column, for_gaps]
 
     def _grid(self, term: Term) -> _Grid:
         return _Grid([self._fine_levels(column, term.form is Form.GAPS) for column in term.columns])
 
-    def _sum(self, grid: _Grid) -> np.ndarray:
-        """The residuals, their variances and their squares in each cell, as (3, outcomes, cells)."""
+    def _sum(self, grid: _Grid) -> tuple[np.ndarray, np.ndarray]:
+        """The residuals, their variances and their squares in each cell, as (3, outcomes, cells), and its rows."""
 
         def sum_tile(span: tuple[int, int]) -> np.ndarray:
             residuals, variances = self._moments[:, :, slice(*span)]
-            functions = np.concatenate([residuals, variances, residuals**2], dtype=float)
+            functions = np.concatenate([residuals, variances, residuals**2, np.ones_like(residuals[:1])], dtype=float)
             return cell_sums(grid.cells(span), functions, grid.size)
 
         self.n_passes += self._moments.shape[1]
-        sums = reduce(np.add, map_tiles(sum_tile, spans(self.n_rows, _ROWS_PER_TILE), "Summing"))
-        return sums.T.reshape(3, -1, grid.size)
+        sums = reduce(np.add, map_tiles(sum_tile, spans(self.n_rows, _ROWS_PER_TILE), "Summing")).T
+        return sums[:-1].reshape(3, -1, grid.size), sums[-1]
 
-    def _subtract(self, term: Term) -> float:
-        """Take the mean of each fine cell out of the residuals, and return the chi-square that this gains."""
-        grid = self._grid(term)
-        sums, variances, _ = self._sum(grid)
-        rates = np.pad(sums / (variances + 1), [(0, 0), (0, 1)]).astype(np.float32)  # The last is for gaps.
+    def _subtract(self, grid: _Grid, effects: np.ndarray) -> None:
+        padded = np.pad(effects, [(0, 0), (0, 1)]).astype(np.float32)  # The last is for gaps.
 
         def subtract_tile(span: tuple[int, int]) -> None:
             residuals, variances = self._moments[:, :, slice(*span)]
-            residuals -= variances * rates.take(grid.cells(span), axis=1)
+            shifts = padded.take(grid.cells(span), axis=1)
+            if self._target.is_numeric:
+                residuals -= variances * shifts
+            else:  # On the scale of chances, effects that add would leave an interaction behind.
+                _shift_logits(residuals, variances, shifts)
 
         run_tiles(subtract_tile, spans(self.n_rows, _ROWS_PER_TILE), "Subtracting")
-        return float(np.max(np.sum(sums * rates[:, :-1], axis=1)))
+
+    def _step(self, term: Term) -> float:
+        """Take a step towards the effect of each fine cell, and return the chi-square that it gains."""
+        grid = self._grid(term)
+        (sums, variances, _), _ = self._sum(grid)
+        effects = sums / (variances + 1)
+        if not self._target.is_numeric:
+            effects = effects.clip(-_LARGEST_STEP, _LARGEST_STEP)
+        self._subtract(grid, effects)
+        self._absorbed[term] = self._absorbed.get(term, 0) + effects
+        return float(np.max(np.sum(sums * effects, axis=1)))
+
+    def ignore_misfit(self, column: int) -> None:
+        """Give no weight to the rows where the curve of a numeric column is far off, as it is beside a sharp step.
+
+        Such an error does not add to the other effects, so it would pass for an interaction with each of them.
+        """
+        levels = self._read_levels(column, MAX_BINS)
+        (sums, variances, squares), _ = self._sum(_Grid([levels]))
+        least = np.maximum(_MISFIT * variances, _CLEAR_MISFIT * np.sqrt(np.maximum(variances, squares)))
+        self._moments[:, :, np.append((abs(sums) > least).any(axis=0), False)[levels]] = 0
 
     def absorb(self, term: Term) -> None:
         """Leave nothing that a term's columns could explain together, however small."""
-        whole = Term(term.columns, Form.GAPS if term.form is Form.GAPS else Form.CELLS)
-        parts = [] if whole.form is Form.GAPS else [Term((column,), Form.CELLS) for column in term.columns]
-        for part in (*parts, whole):
+        members = [] if term.form is Form.GAPS else [Term((column,), Form.CELLS) for column in term.columns]
+        for part in (*members, _finest(term)):
             if part not in self._absorbed:
-                self._absorbed.append(part)
-                self._subtract(part)
+                self._step(part)
+
+    def release(self, term: Term) -> None:
+        """Put back all that an absorbed term of one column took out."""
+        self._subtract(self._grid(term), -self._absorbed.pop(_finest(term)))
 
     def settle(self) -> None:
         """Backfit all that was absorbed: taking out one column puts back a little of those that resemble it."""
         for _ in range(_MOST_ROUNDS):
-            if max(map(self._subtract, self._absorbed), default=0) < _SETTLED:
+            if max(map(self._step, self._absorbed), default=0) < _SETTLED:
                 return
 
     def _factor(self, column: int, term: Term, n_levels: int) -> np.ndarray:
@@ -136,7 +178,11 @@ class Remainder(Leftover):
     def log_p(self, forms: list[Term]) -> np.ndarray:
         """For each form of one column, or of what one pair adds to its members, by its best outcome."""
         grid = self._grid(forms[0])
-        sums, variances, squares = self._sum(grid)
+        (sums, variances, squares), counts = self._sum(grid)
+        if len(grid.shape) == 1:
+            # A rare level's effect swells its squares, and would hide itself. A pair stays strict, since its members
+            # may change the target's spread.
+            squares = squares - _OWN_EFFECT * (sums**2 - squares) / np.maximum(counts, 1)
         # Too few rows of a rare class are judged by the model's variance, and too many by their own.
         spreads = np.sqrt(np.maximum(variances, squares))
         places = np.indices(grid.shape).reshape(len(grid.shape), -1)

@@ -21,13 +21,11 @@ UNCOVERED = "kept alone: relevant, and no stronger column covers it"
 COVARIATE = "kept as a covariate"
 
 
-def confirm_interactions(choice: Choice, faint: list[Confirmed]) -> list[Confirmed]:
-    """The chosen groups that lower-order effects cannot explain, the clearest first. Faint ones entered as such."""
+def confirm_interactions(choice: Choice) -> list[Confirmed]:
+    """The chosen groups that lower-order effects cannot explain."""
     groups = {entry.term.columns: entry for entry in choice.confirmed[::-1] if len(entry.term.columns) > 1}
     tested = (entry._replace(log_p=interaction_evidence(choice.model, entry.term).log_p) for entry in groups.values())
-    passed = [entry for entry in tested if entry.log_p + entry.log_factor <= choice.alpha.log]
-    passed += [entry for entry in faint if len(entry.term.columns) > 1]
-    return sorted(passed, key=lambda entry: (round(entry.log_p, 6), entry.term.columns))
+    return [entry for entry in tested if entry.log_p + entry.log_factor <= choice.alpha.log]
 
 
 def describe_interactions(table: Table, target: Target, interactions: list[Confirmed]) -> pd.DataFrame:
@@ -90,7 +88,7 @@ def explain(
     selection.scores["p_adjusted"] = _adjusted_p_values(choice, log_p)
     if choice.confirmed:
         selection.verdicts[selection.scores["p_adjusted"] <= choice.alpha.alpha] = EXPLAINED
-        selection.verdicts[choice.once_chosen] = EXPLAINED
+        selection.verdicts[list(choice.once_relevant)] = EXPLAINED
     selection.verdicts[selection.representatives >= 0] = COPY
     selection.keep(uncovered, UNCOVERED)
     _keep_confirmed(selection, choice, interactions)

@@ -50,7 +50,7 @@ class Choice:
         self.confirmed: list[Confirmed] = []
         self._extended: set[tuple[int, ...]] = set()
         self._steps_allowed = 0.0
-        self.once_chosen = np.empty(0, np.intp)  # dropped since or not
+        self.once_relevant: set[int] = set()  # shown to matter, whether or not others have since taken their place
         self._exhausted: tuple[Term, ...] | None = None  # the terms of a model to which no single column could be added
         self._common = self._common_columns()
 
@@ -135,7 +135,7 @@ class Choice:
                 consider(candidate)
             elif self._needs_every_member(entry.term):
                 self.confirmed.append(entry)
-                self.once_chosen = self.chosen
+                self.once_relevant = set(self.chosen.tolist())
                 self.model = self.model.plus([entry.term])
                 self.model = self.model if candidate.for_gaps else refined(self.model, candidate.columns)
         return len(self.confirmed) - n_before

@@ -10,9 +10,10 @@ from ...measures.models.blocks import deal_rows, fit_blocks
 from ...measures.models.remainder import Remainder
 from ...measures.models.screens import BY_GAPS, BY_THIN_CELLS, BY_VALUES, screen_columns
 from ...measures.models.terms import Form, Term
-from ...measures.models.testing import cell_term
+from ...measures.models.testing import cell_term, least_log_p, main_effects
 from .choose import Candidate, Choice, Confirmed
 from .copies import Copies
+from .prune import ADDS_SOMETHING
 from .search import Search
 
 _USUAL_SAMPLE = 50_000
@@ -21,6 +22,7 @@ _WORTH_SAMPLING = 1.5  # times the sample
 _BINS = 8
 _MOST_COLUMNS, _MOST_PAIRS = 400, 60
 _MOST_PASSES = 4000  # over the rows, at normal effort
+_FAINT_LOG_P = -50.0  # With less evidence than this, a sample may take a neighbour for the cause.
 _UNMOVED = 1.0  # in standard deviations
 
 
@@ -34,25 +36,76 @@ def _deviations(entry: Confirmed) -> float:
     return math.sqrt(-2 * min(entry.log_p, 0))
 
 
-class SecondLook:
-    """`whole` is the search that `choice` would have made on all rows."""
+def _faint_columns(choice: Choice) -> set[int]:
+    """The columns that were chosen alone, and add only a little to the firm ones."""
+    firm = {c for term, log_p, _ in choice.confirmed if log_p < _FAINT_LOG_P or term.columns[1:] for c in term.columns}
+    if not (faint := set(choice.chosen.tolist()) - firm):
+        return faint
+    terms = choice.model.included
+    rest = choice.model.refit(term for term in terms if faint.isdisjoint(term.columns))
+    return {c for c in faint if least_log_p(rest, [term for term in terms if c in term.columns]) >= _FAINT_LOG_P}
 
-    def __init__(self, choice: Choice, copies: Copies, whole: Search) -> None:
+
+def _doubtful_pairs(choice: Choice, interactions: list[Confirmed]) -> set[tuple[int, ...]]:
+    """The pairs that were chosen, but not shown to interact.
+
+    One with gaps may only undo a stand-in for its missing cells, which the sums of all rows could not tell apart.
+    """
+    gaps, chosen = choice.search.table.codes.gaps, choice.chosen.tolist()
+    complete = {column for column in chosen if not gaps[column]}
+    groups = {entry.term.columns for entry in choice.confirmed} - {entry.term.columns for entry in interactions}
+    return {group for group in groups if len(group) == 2 and complete.issuperset(group)}
+
+
+class SecondLook:
+    """`whole` is the search that `choice` would have made on all rows.
+
+    What the sample is sure of is taken as given. What it barely showed must compete again.
+    """
+
+    def __init__(self, choice: Choice, copies: Copies, whole: Search, interactions: list[Confirmed]) -> None:
         self._choice, self._copies, self._whole, self._alpha = choice, copies, whole, choice.alpha
-        self._kept = {*choice.chosen.tolist(), *choice.covariates.tolist()}
+        self._faint = _faint_columns(choice)
+        self._reopened = {(column,) for column in self._faint} | _doubtful_pairs(choice, interactions)
+        self._given = [entry for entry in choice.confirmed if entry.term.columns not in self._reopened]
+        self._kept = {*choice.chosen.tolist(), *choice.covariates.tolist()} - self._faint
+        self._relevant: set[int] = set()  # significant beside what was given
         self.confirmed: list[Confirmed] = []
         self.notes: dict[int, str] = {}  # for each order that it looked at
 
     def run(self, credit: np.ndarray) -> None:
-        choice, table, target = self._choice, self._whole.table, self._whole.target
-        if not (blocks := deal_rows(target, choice.model.n_rows, self._whole.rng)):
+        """Amend the choice."""
+        choice = self._choice
+        if not (blocks := deal_rows(self._whole.target, choice.model.n_rows, self._whole.rng)):
             return
-        remainder = Remainder(table, target, fit_blocks(table, target, choice.model.included, blocks))
+        remainder = self._remainder(blocks)
+        is_finished = self._add_best_first(remainder, self._columns(remainder) + self._pairs(remainder, credit))
+        choice.search.was_cut_short |= not is_finished
+        self._drop_needless(remainder)
+        explained = {(column,) for column in self._faint & self._relevant - self._kept if is_finished}
+        choice.confirmed = [entry for entry in choice.confirmed if entry.term.columns not in explained] + self.confirmed
+        choice.once_relevant |= self._relevant
+
+    def _given_terms(self) -> tuple[Term, ...]:
+        model, terms = self._choice.model, []
+        for term in model.included:
+            if term.columns not in self._reopened:
+                terms.append(term)
+            elif len(term.columns) > 1:
+                terms += [effect for column in term.columns for effect in main_effects(model, column)]
+        return tuple(dict.fromkeys(terms))
+
+    def _remainder(self, blocks: list[np.ndarray]) -> Remainder:
+        table, target, terms = self._whole.table, self._whole.target, self._given_terms()
+        remainder = Remainder(table, target, fit_blocks(table, target, terms, blocks))
+        for column in sorted({column for term in terms if term.form is not Form.GAPS for column in term.columns}):
+            if table.is_numeric[column]:
+                remainder.ignore_misfit(column)
         # The sample's curves are too coarse for all rows, where a neighbour would get the credit for what they miss.
-        for term in (*choice.model.included, *(Term((column,), Form.CELLS) for column in choice.covariates.tolist())):
+        for term in (*terms, *(Term((column,), Form.CELLS) for column in self._choice.covariates.tolist())):
             remainder.absorb(term)
         remainder.settle()
-        self._add_best_first(remainder, self._columns(remainder) + self._pairs(remainder, credit))
+        return remainder
 
     def _columns(self, remainder: Remainder) -> list[Candidate]:
         self.notes[1] = "then on all"
@@ -83,7 +136,7 @@ class SecondLook:
 
     def _is_new(self, candidate: Candidate) -> bool:
         """Neither within a confirmed term, nor with a copy in place of a kept column."""
-        members, terms = set(candidate.columns), [entry.term for entry in self._choice.confirmed + self.confirmed]
+        members, terms = set(candidate.columns), [entry.term for entry in self._given + self.confirmed]
         if any(members <= set(term.columns) and (term.form is Form.GAPS) == candidate.for_gaps for term in terms):
             return False
         return not any(self._kept.intersection(self._copies.likeness(column)) for column in members - self._kept)
@@ -98,8 +151,11 @@ class SecondLook:
         log_p = remainder.log_p(forms)
         return Confirmed(forms[log_p.argmin()], float(log_p.min()), candidate.log_factor + math.log(n_tests))
 
-    def _add_best_first(self, remainder: Remainder, candidates: list[Candidate]) -> None:
-        """Greedy and lazy. Backfitting waits until what was absorbed has moved the evidence of the next in line."""
+    def _add_best_first(self, remainder: Remainder, candidates: list[Candidate]) -> bool:
+        """Greedy and lazy. Return whether the budget sufficed.
+
+        Backfitting waits until what was absorbed has moved the evidence of the next in line.
+        """
         queue: list[tuple[float, Candidate, Confirmed]] = []
         most_passes = remainder.n_passes + _MOST_PASSES * max(self._whole.effort, 0.3)
 
@@ -109,6 +165,7 @@ class SecondLook:
 
         for candidate in candidates:
             enqueue(candidate, self._test(remainder, candidate))
+        self._relevant = {candidate.columns[0] for _, candidate, _ in queue if len(candidate.columns) == 1}
         is_settled = True
         while queue and remainder.n_passes < most_passes:
             _, candidate, before = heapq.heappop(queue)
@@ -127,4 +184,22 @@ class SecondLook:
                 self._kept.update(candidate.columns)
                 remainder.absorb(entry.term)
                 is_settled = False
-        self._choice.search.was_cut_short |= bool(queue)
+        return not queue
+
+    def _drop_needless(self, remainder: Remainder) -> None:
+        """A column that stood in for several causes, or for one with many levels, entered before them."""
+        earlier = [entry for entry in self.confirmed[:-1] if len(entry.term.columns) == 1]
+        is_settled = False
+        for entry in earlier:
+            (column,) = entry.term.columns
+            if sum(column in other.term.columns for other in self._given + self.confirmed) > 1:
+                continue
+            if not is_settled:
+                remainder.settle()
+            remainder.release(entry.term)
+            is_settled = remainder.log_p([entry.term])[0] <= self._alpha.log + math.log(ADDS_SOMETHING)
+            if is_settled:
+                remainder.absorb(entry.term)
+            else:
+                self.confirmed.remove(entry)
+                self._kept.remove(column)

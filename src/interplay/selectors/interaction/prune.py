@@ -9,7 +9,7 @@ from ...measures.models.testing import least_log_p, with_joint_cells
 from .choose import Choice
 from .copies import Copies
 
-_ADDS_SOMETHING = 0.04  # times alpha: the level at which a column that is known to be relevant must add to the others
+ADDS_SOMETHING = 0.04  # times alpha: the level at which a column that is known to be relevant must add to the others
 _COPY_MAY_LOSE = 0.1  # of what it and its twin explain together
 
 
@@ -30,7 +30,7 @@ def _drop_if_needless(choice: Choice, column: int, twin: int | None) -> None:
         is_needless = reduced.loss - model.loss <= _COPY_MAY_LOSE * (neither.loss - model.loss)
     if not is_needless:
         null = with_joint_cells(reduced, [other for other in choice.chosen.tolist() if other != column])
-        is_needless = least_log_p(null, own) > choice.alpha.log + math.log(_ADDS_SOMETHING)
+        is_needless = least_log_p(null, own) > choice.alpha.log + math.log(ADDS_SOMETHING)
     if is_needless:
         entries = (entry._replace(term=_swapped(entry.term, column, twin)) for entry in choice.confirmed)
         choice.confirmed = [entry for entry in entries if set(entry.term.columns).difference(choice.covariates)]

@@ -51,8 +51,8 @@ class Search:
     target: Target
     columns: np.ndarray
     effort: float
-    shortlist: np.ndarray | None  # the user's own
     rng: np.random.Generator
+    shortlist: np.ndarray | None = None  # the user's own
 
     def __post_init__(self) -> None:
         self.binned = cache(self.table.binned)

@@ -50,6 +50,33 @@ def _grow(choice: Choice, copies: Copies, alone: Hints) -> Credit:
     return credit
 
 
+def _choose(search: Search, whole: Search, alpha: Alpha, covariates: np.ndarray) -> Selection:
+    """The method, from the first test to the verdicts."""
+    table = whole.table
+    choice = Choice(adjusted_for(empty_model(search.table, search.target), covariates), search, alpha, covariates)
+    copies, alone = Copies(search), choice.start()
+    credit = _grow(choice, copies, alone)
+    drop_needless(choice, copies, credit.totals())
+    interactions, notes = account.confirm_interactions(choice), {}
+    if alpha.is_sampled:
+        second = SecondLook(choice, copies, whole, interactions)
+        second.run(credit.totals())
+        credit.add_confirmed(second.confirmed, search.table.n_rows / table.n_rows)
+        interactions += [entry for entry in second.confirmed if len(entry.term.columns) > 1]
+        notes = second.notes
+    interactions.sort(key=lambda entry: (round(entry.log_p, 6), entry.term.columns))
+
+    log_p, importances = np.zeros(table.n_columns), credit.totals()
+    log_p[search.columns] = alone.log_p
+    # What a sample hints at, all rows have by now confirmed or refuted.
+    uncovered = np.empty(0, np.intp) if notes else further_relevant(choice, copies, log_p)
+    selection = account.explain(whole, choice, copies, importances, log_p, uncovered, interactions)
+    selection.importances[covariates] = importances.max()
+    selection.interactions = account.describe_interactions(table, whole.target, interactions)
+    selection.search = account.describe_search(search, table.n_rows, notes)
+    return selection
+
+
 def _candidates(table: Table, covariates: np.ndarray) -> np.ndarray:
     # A box that is ticked or left blank has one value, and says all that it says by its gaps.
     is_candidate = table.is_constant & (table.codes.gaps % table.n_rows > 0)
@@ -133,24 +160,21 @@ class InteractionSelector(Selector):
             if getattr(self, name) not in allowed:
                 raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
 
-    def _prepare(self, table: Table, target: Target, covariates: np.ndarray) -> tuple[Choice, Search]:
-        """The choice to be made, and the search of all rows. On a tall table the choice searches a sample instead."""
-        columns, effort, rng = _candidates(table, covariates), EFFORTS[self.effort], seeded(self.random_state)
-        search = whole = Search(table, target, columns, effort, None, rng)
+    def _plan(self, table: Table, target: Target, covariates: np.ndarray) -> tuple[Search, Search]:
+        """The main search, and that of all rows. They differ only on a tall table."""
+        effort, rng = EFFORTS[self.effort], seeded(self.random_state)
+        search = whole = Search(table, target, _candidates(table, covariates), effort, rng)
         if (size := sample_size(table.n_rows, effort)) < table.n_rows:
             rows = draw_rows(target, size, rng)
             sample = take_rows(table, rows)
-            search = Search(sample, target.take(rows), _candidates(sample, covariates), effort, None, rng)
+            search = Search(sample, target.take(rows), _candidates(sample, covariates), effort, rng)
         if self.screen is not None:
             kept = fit_stage(self.screen, search.table, search.target, rng).kept
             search.shortlist = whole.shortlist = np.flatnonzero(kept)
         if self.effort == "exhaustive":
-            n_scanned = len(columns if whole.shortlist is None else whole.shortlist)
+            n_scanned = len(whole.columns if whole.shortlist is None else whole.shortlist)
             refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
-        alpha = Alpha(self.alpha, len(columns), min(self.max_order, max(len(columns), 1)), search is not whole)
-        return Choice(
-            adjusted_for(empty_model(search.table, search.target), covariates), search, alpha, covariates
-        ), whole
+        return search, whole
 
     @serial_blas()
     def _select(self, table: Table, target: Target) -> Selection:
@@ -158,39 +182,25 @@ class InteractionSelector(Selector):
         count, covariates = self._count(table), table.positions(self.covariates)
         if count is not None and count < max(len(covariates), min(self.min_features_to_select, table.n_columns)):
             raise ValueError("n_features_to_select must leave room for the covariates and min_features_to_select.")
-        choice, whole = self._prepare(table, target, covariates)
-        copies, alone = Copies(choice.search), choice.start()
-        credit = _grow(choice, copies, alone)
-        drop_needless(choice, copies, importances := credit.totals())
-        log_p = np.zeros(table.n_columns)
-        log_p[choice.search.columns] = alone.log_p
-        second = SecondLook(choice, copies, whole)
-        if choice.alpha.is_sampled:
-            second.run(importances)
-            credit.add_confirmed(second.confirmed, choice.model.n_rows / table.n_rows)
-            importances = credit.totals()
-        # What a sample hints at, all rows have by now confirmed or refuted.
-        uncovered = np.empty(0, np.intp) if second.notes else further_relevant(choice, copies, log_p)
-        interactions = account.confirm_interactions(choice, second.confirmed)
-        choice.confirmed += second.confirmed
+        search, whole = self._plan(table, target, covariates)
+        n_columns = len(whole.columns)
+        alpha = Alpha(self.alpha, n_columns, min(self.max_order, max(n_columns, 1)), is_sampled=search is not whole)
+        selection = _choose(search, whole, alpha, covariates)
+        self._apply_options(selection, table, count, covariates)
+        self.interactions_, self.search_ = selection.interactions, selection.search
+        self.clusters_ = selection.clusters(table.names)
+        return selection
 
-        selection = account.explain(whole, choice, copies, importances, log_p, uncovered, interactions)
+    def _apply_options(self, selection: Selection, table: Table, count: int | None, covariates: np.ndarray) -> None:
+        """Order the columns for a fixed count, and keep those that the user wants beside the chosen ones."""
         by_groups = account.order_by_groups(selection, count and count - len(covariates))
         selection.order = np.array(list(dict.fromkeys([*covariates.tolist(), *by_groups])), np.intp)
         if self.keep == "relevant":
             selection.kept |= (selection.representatives >= 0) | (selection.verdicts == account.EXPLAINED)
         selection.keep(covariates, account.COVARIATE)
-        selection.importances[covariates] = importances.max()
-        self._keep_enough(selection, table, found_nothing=not by_groups and count is None)
-        self.interactions_ = selection.interactions = account.describe_interactions(table, target, interactions)
-        self.search_ = selection.search = account.describe_search(choice.search, table.n_rows, second.notes)
-        self.clusters_ = selection.clusters(table.names)
-        return selection
-
-    def _keep_enough(self, selection: Selection, table: Table, found_nothing: bool) -> None:
         best = selection.best_first(table.usable)[: self.min_features_to_select]
         selection.keep(best[~selection.kept[best]], KEPT_FOR_COUNT)
-        if found_nothing and not self.min_features_to_select:
+        if not by_groups and count is None and not self.min_features_to_select:
             warnings.warn(
                 f"No column or group is significant at alpha={self.alpha}, so none was selected. `ranking_` still "
                 "orders the columns. If a pipeline needs some, set min_features_to_select.",
