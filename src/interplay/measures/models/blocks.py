@@ -28,9 +28,8 @@ def draw_rows(target: Target, count: int, rng: np.random.Generator) -> np.ndarra
     """
     if target.is_numeric:
         rows = np.sort(rng.choice(len(target.values), count, replace=False))
-        return (
-            rows if np.ptp(target.values[rows]) else np.union1d(rows, [target.values.argmin(), target.values.argmax()])
-        )
+        extremes = [target.values.argmin(), target.values.argmax()]  # A constant target could not be modelled.
+        return rows if np.ptp(target.values[rows]) else np.union1d(rows, extremes)
     classes = Outcome(target.values).classes
     sizes = np.bincount(classes)
     most = bisect(range(count), count, key=lambda most: np.minimum(sizes, most + 1).sum())

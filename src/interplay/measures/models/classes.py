@@ -11,11 +11,10 @@ import numpy as np
 from ...kernels.codes import MISSING
 from ...kernels.loglinear import excess_deviance
 from ...kernels.residuals import fit_cell_effects, soften
-from ...table.codes import codes_from_levels, pool_rare_levels, read_levels
 from ..tails import thinness
 from .algebra import beyond, cell_sums, weighted_gram
 from .model import NO_EVIDENCE, Evidence, Meter, Model
-from .terms import Term, Terms
+from .terms import Term, Terms, pool_rarest
 
 MAX_CLASSES = 32  # Rarer ones are pooled.
 _RIDGE = 0.01  # on the mean squared logit; enough to stop a perfect fit from running away
@@ -30,7 +29,7 @@ class Outcome:
         self.labels, self.classes = labels, (np.cumsum(sizes > 0, dtype=np.int32) - 1)[labels]
         self.unpooled: np.ndarray | None = None
         if np.count_nonzero(sizes) > MAX_CLASSES:
-            self.classes = read_levels(pool_rare_levels(codes_from_levels(self.classes[None]), MAX_CLASSES), [0])[0]
+            self.classes = pool_rarest(self.classes, MAX_CLASSES)
             self.unpooled = np.isin(labels, np.argsort(-sizes, kind="stable")[:MAX_CLASSES])
 
     @cached_property

@@ -15,12 +15,12 @@ from ...execution import map_tiles, run_tiles, spans
 from ...kernels.codes import MISSING
 from ...table import Table, Target
 from ...table.binning import MAX_BINS, bin_values
-from ...table.codes import pool_rare_levels, read_levels
+from ...table.codes import read_levels
 from ..tails import chi2_log_p
 from .algebra import beyond, cell_sums
 from .classes import Outcome
 from .model import Leftover, Meter
-from .terms import Form, Term, Terms, indicators
+from .terms import Form, Term, Terms, indicators, pool_rarest
 
 _FINE_BINS = 32
 _MOST_CELLS = 1024  # of a column or group
@@ -93,8 +93,7 @@ class Remainder(Leftover):
             yield type(self)(self.terms.table, self._target, self._moments[:, outcome : outcome + 1])
 
     def _read_levels(self, column: int, bins: int) -> np.ndarray:
-        codes = pool_rare_levels(self.terms.table.take(np.array([column])).binned(bins), _MOST_CELLS)
-        return read_levels(codes, [0])[0]
+        return pool_rarest(read_levels(self.terms.table.take(np.array([column])).binned(bins), [0])[0], _MOST_CELLS)
 
     def _fine_levels(self, column: int, for_gaps: bool) -> np.ndarray:
         if (column, for_gaps) not in self._levels:

@@ -101,9 +101,8 @@ def screen_products(model: Leftover, columns: np.ndarray, top: int) -> Nominees:
 
     def standardise(span: tuple[int, int]) -> None:
         values = table.cells.numbers(columns[slice(*span)])
-        ends = np.sort(np.where(values == values, values, 0), axis=1)[
-            :, [model.n_rows // 200, -1 - model.n_rows // 200]
-        ]
+        n_clipped = model.n_rows // 200
+        ends = np.sort(np.where(values == values, values, 0), axis=1)[:, [n_clipped, -1 - n_clipped]]
         values = np.clip(values, ends[:, :1], ends[:, 1:]) / np.maximum(abs(ends).max(axis=1, keepdims=True), 1e-300)
         present = values == values
         values = np.where(present, values - values.mean(axis=1, keepdims=True, where=present), 0)

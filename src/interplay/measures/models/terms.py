@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 from ...kernels.codes import MISSING
 from ...table import Table
 from ...table.binning import bin_values
-from ...table.codes import read_levels
+from ...table.codes import codes_from_levels, pool_rare_levels, read_levels
 from ..information import joint_levels
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -71,6 +71,13 @@ def _tents(values: np.ndarray, distinct: np.ndarray, n_knots: int) -> np.ndarray
 
 def indicators(cells: np.ndarray) -> np.ndarray:
     return (cells == np.arange(cells.max() + 1)[:, None]).astype(float)
+
+
+def pool_rarest(levels: np.ndarray, most: int) -> np.ndarray:
+    """One column's level numbers, with the rarest merged if there are over `most`."""
+    if levels.max() < most:
+        return levels
+    return read_levels(pool_rare_levels(codes_from_levels(levels[None]), most), [0])[0]
 
 
 def _bytes(result: Any) -> int:

@@ -31,10 +31,8 @@ class Copies:
             crosstabs = Crosstabs(take_columns(codes, columns))
             for column in new:
                 entropies = crosstabs.against(read_levels(codes, [column])[0])
-                similarity, overlaps = (
-                    entropies.symmetric_uncertainty,
-                    entropies.rows >= min(_FEWEST_SHARED_ROWS, table.n_rows),
-                )
+                similarity = entropies.symmetric_uncertainty
+                overlaps = entropies.rows >= min(_FEWEST_SHARED_ROWS, table.n_rows)
                 is_copy = (similarity >= ALIKE) & overlaps & (columns != column)
                 self._found[column].update(zip(columns[is_copy].tolist(), similarity[is_copy].tolist(), strict=True))
 

@@ -54,9 +54,8 @@ class Credit:
                 np.bincount(look.groups.ravel(), values.repeat(2), self._n_columns)
                 for values in (look.statistics, look.freedom)
             )
-            log_odds = _log_bayes_factor(statistic, freedom, _EFFECT_SIZES / 12) + math.log(
-                _PRIOR_OF_SPREAD / self._n_searched
-            )
+            log_prior = math.log(_PRIOR_OF_SPREAD / self._n_searched)
+            log_odds = _log_bayes_factor(statistic, freedom, _EFFECT_SIZES / 12) + log_prior
             self._spread = np.logaddexp(0, log_odds) * (freedom > 0)
 
     def add_confirmed(self, entries: list[Confirmed], share: float = 1.0) -> None:
@@ -67,8 +66,5 @@ class Credit:
     def totals(self) -> np.ndarray:
         members = [column for group in self._groups for column in group]
         shares = np.logaddexp(0, np.array(list(self._groups.values()))).repeat([len(group) for group in self._groups])
-        return (
-            np.logaddexp(0, self._alone)
-            + self._spread
-            + np.bincount(np.array(members, np.intp), shares, self._n_columns)
-        )
+        in_groups = np.bincount(np.array(members, np.intp), shares, self._n_columns)
+        return np.logaddexp(0, self._alone) + self._spread + in_groups

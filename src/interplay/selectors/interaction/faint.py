@@ -82,7 +82,7 @@ class SecondLook:
         is_finished = self._add_best_first(remainder, self._columns(remainder) + self._pairs(remainder, credit))
         choice.search.was_cut_short |= not is_finished
         self._drop_needless(remainder)
-        explained = {(column,) for column in self._faint & self._relevant - self._kept if is_finished}
+        explained = {(column,) for column in (self._faint & self._relevant) - self._kept} if is_finished else set()
         choice.confirmed = [entry for entry in choice.confirmed if entry.term.columns not in explained] + self.confirmed
         choice.once_relevant |= self._relevant
 
@@ -116,9 +116,8 @@ class SecondLook:
             for kinds in (BY_VALUES, BY_THIN_CELLS, BY_GAPS):
                 count = _MOST_COLUMNS // remainder.n_outcomes if kinds is BY_VALUES else 10
                 places, are_near = hints.best(kinds, count, (self._alpha.log - log_factor) / 2)
-                candidates += [
-                    Candidate((c,), log_factor, kinds is BY_GAPS) for c in columns[places[are_near]].tolist()
-                ]
+                near = columns[places[are_near]].tolist()
+                candidates += [Candidate((column,), log_factor, kinds is BY_GAPS) for column in near]
         return list(dict.fromkeys(candidates))
 
     def _pairs(self, remainder: Remainder, credit: np.ndarray) -> list[Candidate]:
@@ -143,10 +142,11 @@ class SecondLook:
 
     def _test(self, remainder: Remainder, candidate: Candidate) -> Confirmed:
         columns = candidate.columns
-        by_cells = [cell_term(remainder, columns, bins) for bins in ((_BINS,) if len(columns) == 1 else (2, 4))]
-        forms = (
-            [Term(columns, Form.GAPS)] if candidate.for_gaps else [*dict.fromkeys(by_cells), Term(columns, Form.TREND)]
-        )
+        if candidate.for_gaps:
+            forms = [Term(columns, Form.GAPS)]
+        else:
+            by_cells = (cell_term(remainder, columns, bins) for bins in ((_BINS,) if len(columns) == 1 else (2, 4)))
+            forms = [*dict.fromkeys(by_cells), Term(columns, Form.TREND)]
         n_tests = len(forms) * (2 if len(columns) == 1 and self._whole.table.codes.gaps[columns[0]] else 1)
         log_p = remainder.log_p(forms)
         return Confirmed(forms[log_p.argmin()], float(log_p.min()), candidate.log_factor + math.log(n_tests))

@@ -43,10 +43,8 @@ def drop_needless(choice: Choice, copies: Copies, credit: np.ndarray) -> None:
     chosen, is_numeric = choice.chosen, choice.search.table.is_numeric
     for column in chosen[np.lexsort((-chosen, credit[chosen].round(6)))].tolist():
         is_lone = len(choice.confirmed) < 2
-        likeness, others = (
-            copies.likeness(column),
-            [*choice.covariates.tolist(), *([] if is_lone else choice.chosen.tolist())],
-        )
+        others = choice.covariates.tolist() + ([] if is_lone else choice.chosen.tolist())
+        likeness = copies.likeness(column)
         twins = [other for other in others if other in likeness and is_numeric[other] == is_numeric[column]]
         if twins or not is_lone:
             _drop_if_needless(choice, column, max(twins, key=likeness.__getitem__, default=None))

@@ -45,7 +45,7 @@ def _uncovered(choice: Choice, candidates: np.ndarray, least_resemblance: float)
 def further_relevant(choice: Choice, copies: Copies, log_p: np.ndarray) -> np.ndarray:
     """`log_p` is that of each column alone."""
     if not choice.confirmed:
-        return choice.chosen
+        return np.empty(0, np.intp)
     # The chosen columns and their copies are sure discoveries, which would lower the bar for noise.
     columns, alpha = choice.search.columns, choice.alpha.alpha
     others = columns[copies.representatives(choice.chosen)[columns] < 0]

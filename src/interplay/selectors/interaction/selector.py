@@ -10,8 +10,6 @@ import numpy as np
 from ...execution import serial_blas
 from ...measures.groups import MAX_ORDER
 from ...measures.models.blocks import draw_rows
-from ...measures.models.screens import Hints
-from ...measures.models.testing import adjusted_for, empty_model
 from ...measures.scan import refuse_endless
 from ...table import Table, Target, take_rows
 from ..base import Selector, seeded
@@ -20,61 +18,13 @@ from ..selection import KEPT_FOR_COUNT, Selection
 from ..stages import fit_stage
 from . import account
 from .alpha import Alpha
-from .choose import Choice
-from .copies import Copies
-from .credit import Credit
-from .faint import SecondLook, sample_size
-from .prune import drop_needless
-from .relevant import further_relevant
+from .faint import sample_size
 from .search import EFFORTS, Search
+from .steps import select_columns
 
 
 class NothingSelectedWarning(UserWarning):
     """No column or group was significant."""
-
-
-def _grow(choice: Choice, copies: Copies, alone: Hints) -> Credit:
-    """After the single columns, confirm groups of each order in turn."""
-    search, alpha = choice.search, choice.alpha
-    credit = Credit(search.table.n_columns, search.columns, alone)
-    search.record(1, len(search.columns), "")
-    for order in range(2, alpha.max_order + 1):
-        known = np.flatnonzero(copies.representatives(choice.chosen) >= 0)
-        found = search.scan(order, choice.model, known, credit.totals, alpha.log - alpha.for_order(order))
-        for look in found:
-            credit.add_found(look)
-        choice.open_stage()
-        choice.add_groups(order, found)
-        choice.extend()
-    credit.add_confirmed(choice.confirmed)
-    return credit
-
-
-def _choose(search: Search, whole: Search, alpha: Alpha, covariates: np.ndarray) -> Selection:
-    """The method, from the first test to the verdicts."""
-    table = whole.table
-    choice = Choice(adjusted_for(empty_model(search.table, search.target), covariates), search, alpha, covariates)
-    copies, alone = Copies(search), choice.start()
-    credit = _grow(choice, copies, alone)
-    drop_needless(choice, copies, credit.totals())
-    interactions, notes = account.confirm_interactions(choice), {}
-    if alpha.is_sampled:
-        second = SecondLook(choice, copies, whole, interactions)
-        second.run(credit.totals())
-        credit.add_confirmed(second.confirmed, search.table.n_rows / table.n_rows)
-        interactions += [entry for entry in second.confirmed if len(entry.term.columns) > 1]
-        notes = second.notes
-    interactions.sort(key=lambda entry: (round(entry.log_p, 6), entry.term.columns))
-
-    log_p, importances = np.zeros(table.n_columns), credit.totals()
-    log_p[search.columns] = alone.log_p
-    # What a sample hints at, all rows have by now confirmed or refuted.
-    uncovered = np.empty(0, np.intp) if notes else further_relevant(choice, copies, log_p)
-    selection = account.explain(whole, choice, copies, importances, log_p, uncovered, interactions)
-    selection.importances[covariates] = importances.max()
-    selection.interactions = account.describe_interactions(table, whole.target, interactions)
-    selection.search = account.describe_search(search, table.n_rows, notes)
-    return selection
 
 
 def _candidates(table: Table, covariates: np.ndarray) -> np.ndarray:
@@ -185,7 +135,7 @@ class InteractionSelector(Selector):
         search, whole = self._plan(table, target, covariates)
         n_columns = len(whole.columns)
         alpha = Alpha(self.alpha, n_columns, min(self.max_order, max(n_columns, 1)), is_sampled=search is not whole)
-        selection = _choose(search, whole, alpha, covariates)
+        selection = select_columns(search, whole, alpha, covariates)
         self._apply_options(selection, table, count, covariates)
         self.interactions_, self.search_ = selection.interactions, selection.search
         self.clusters_ = selection.clusters(table.names)
