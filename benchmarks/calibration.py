@@ -31,6 +31,8 @@ CASES = {
         f"additive_{kind}": Case(partial(datasets.make_additive, kind=kind), (500, 5000, 20_000), 10)
         for kind in ("genotypes", "numbers", "neighbour")
     },
+    "tall": Case(datasets.make_noise, (100_000,), 10, {"max_order": 2}),
+    "tall_additive": Case(partial(datasets.make_additive, kind="neighbour"), (100_000,), 10, {"max_order": 2}),
 }
 
 
