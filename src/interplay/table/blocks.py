@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,8 @@ class Source:
         if kind in _DATE_OBJECTS or values.dtype.kind == "M":
             self.dates.add(column)
             # Not nanoseconds, which end in 2262: databases write 9999-12-31 for "never".
-            moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+            moments = values.astype("datetime64[us, UTC]") if kind else pd.to_datetime(values, utc=True)
+            moments = moments.dt.tz_localize(None).to_numpy("datetime64[us]")
             return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
         if kind == "timedelta" or values.dtype.kind == "m":
             return pd.to_timedelta(values).dt.total_seconds().to_numpy(float)
@@ -124,10 +126,12 @@ def holds_numbers(dtype: Any) -> bool:
 
 def positions_by(keys: Iterable[Hashable]) -> list[tuple[Any, np.ndarray]]:
     """Each distinct key, such as a dtype, with the positions that have it."""
-    positions: dict[Hashable, list[int]] = {}
-    for position, key in enumerate(keys):
-        positions.setdefault(key, []).append(position)
-    return [(key, np.array(found)) for key, found in positions.items()]
+    positions: dict[Hashable, list[np.ndarray]] = {}
+    stop = 0
+    for key, run in groupby(keys):  # A wide table has few runs, and hashing a dtype is slow.
+        start, stop = stop, stop + len(list(run))
+        positions.setdefault(key, []).append(np.arange(start, stop))
+    return [(key, np.concatenate(runs)) for key, runs in positions.items()]
 
 
 def distinct_names(columns: pd.Index) -> pd.Index:

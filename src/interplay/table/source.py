@@ -36,7 +36,10 @@ def _from_pandas(frame: pd.DataFrame) -> Source:
 
 def _from_narwhals(frame: nw.DataFrame) -> Source:
     source = Source(len(frame), pd.Index(frame.columns))
-    for dtype, columns in positions_by(frame.schema.values()):
+    # Translating every column's type would cost a wide frame more than reading it.
+    kinds = map(type, frame.to_native().dtypes) if frame.implementation.is_polars() else frame.schema.values()
+    for _, columns in positions_by(kinds):
+        dtype = frame[:, int(columns[0])].dtype
         if (dtype.is_integer() and dtype not in _BEYOND_NUMPY) or dtype.is_float():
             block = (frame if len(columns) == frame.shape[1] else frame[:, columns]).to_numpy()
             # Gaps turn whole numbers into floats.
