@@ -4,8 +4,6 @@ from abc import abstractmethod
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
 from ..measures.margins.engine import Margins, permutation_p_values, sample_rows
 from ..measures.margins.rules import Near, Nearest, Rule
 from ..table import Table, Target
