@@ -62,6 +62,8 @@ def test_bad_tables(run, command, text, cause):
         (f"{SELECT} --output same.csv --summary same.csv", 2, "Two results"),
         ("interactions table.csv -t outcome --min-distance 5", 2, "PLINK"),
         ("interactions table.csv -t outcome --max-groups 2", 1, "raises the limit"),
+        ("interactions table.csv -t outcome --min-distance 1cM", 2, "not a distance"),
+        (f"{SELECT} --covar ages.txt --covar pcs.txt", 2, "Give one file"),
         (f"{SELECT} --max-memory plenty", 2, "not a positive amount"),
         (f"{SELECT} --checkpoint table.csv", 2, "is a file"),
         (f"{SELECT} --scheduler nonsense://", 1, "no scheduler's address"),

@@ -55,3 +55,35 @@ def test_selected_variants_carry_their_place(run_json, study, folder):
     assert (places["rs9"], places["age"]) == (("X", 5000), (None, None))
     assert "rs11" not in places
     assert (folder / "kept.txt").read_text().split() == [name for name in document["selected"] if name != "age"]
+
+
+@pytest.fixture
+def sex_linked():
+    """Males are more often ill, and have no heterozygous call on X."""
+    rng = np.random.default_rng(0)
+    is_male, calls = rng.random(600) < 0.5, rng.integers(0, 3, (600, 4), dtype="int8")
+    calls[is_male, 3] &= 2
+    samples = {"sex": 2 - is_male, "pheno": 1 + (rng.random(600) < 0.2 + 0.6 * is_male)}
+    to_bed("study.bed", calls, properties=samples | {"chromosome": ["1", "2", "3", "23"]})
+
+
+def test_a_variant_that_stands_for_sex(run_json, sex_linked):
+    plain, adjusted = run_json("select study.bed"), run_json("select study.bed --covariates sex")
+    assert (plain["selected"], adjusted["selected"]) == (["sid4"], ["sex"])
+    assert "may only stand for sex: 'sid4'" in plain["notes"][-1]
+    assert not any("stand for sex" in note for note in adjusted["notes"])
+
+
+def test_pairs_with_sex(run_json, sex_linked):
+    groups = run_json("interactions study.bed --candidates sex")["interactions"]
+    assert sorted(group["features"] for group in groups) == [[f"sid{number}", "sex"] for number in range(1, 5)]
+
+
+def test_plinks_names_for_options(run_json, study, folder):
+    rows = "".join(f"{n} {n} {1 + n % 2} {n % 47} {n % 3}\n" for n in range(1000))
+    (folder / "all.txt").write_text(f"FID IID ill age site\n{rows}")
+    document = run_json(
+        "interactions study.bed --pheno all.txt --pheno-name ill --covar all.txt --covar-name age --min-distance 2kb"
+    )
+    parameters = document["parameters"]
+    assert (document["input"]["target"], parameters["covariates"], parameters["min_distance"]) == ("ill", ["age"], 2000)

@@ -123,22 +123,6 @@ def test_damaged_plink_files(study, suffix, damage, message):
         load_dataset(study, lazy=True)
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("study", "file, study.bed"), ("study.fam", "file, study.bed"), ("study.vcf.gz", "plink2 --make-bed")],
-)
-def test_other_genotype_files_point_to_the_bed(study, name, message):
-    with pytest.raises(ValueError, match=message):
-        load_dataset(study.with_name(name))
-
-
-def test_a_raw_file_has_plinks_roles(save):
-    lines = ["FID IID PAT MAT SEX PHENOTYPE rs1_A", "A 1 0 0 1 2 0", "A 2 0 0 2 1 NA", "B 1 0 0 0 -9 2"]
-    dataset = load_dataset(save("\n".join(lines), "study.raw"))
-    assert dataset.names == ["rs1_A"]
-    np.testing.assert_array_equal(dataset.target, [2, 1, np.nan])
-
-
 def test_damaged_parquet_files(frame, tmp_path):
     path = tmp_path / "t.parquet"
     frame.to_parquet(path, row_group_size=60)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from bed_reader import to_bed
 
-from interplay.files import check_destination, load_dataset, write_selection
+from interplay.files import check_destination, load_dataset, read_table, write_selection
 
 # A common variant, a rare one, and one with a missing call.
 CALLS = np.array([[0, 2, 1], [1, 2, np.nan], [2, 2, 0], [1, 1, 2]])
@@ -57,7 +57,7 @@ def test_unnamed_variants_take_their_position(save_bed):
     assert load_dataset(save_bed(names=["rs1", ".", "."])).names == ["rs1", "X:20", "X:20#2"]
 
 
-@pytest.mark.parametrize("header", ["", "FID IID ill\n", "#FID IID ill\n"])
+@pytest.mark.parametrize("header", ["", "# by IID\n", "## of May\n#FID IID ill\n", "FID IID ill\n", "#FID IID ill\n"])
 def test_phenotype_file_joins_on_family_and_individual(save_bed, save, header):
     dataset = load_dataset(save_bed(), target_file=save(header + "B 01 2\nA  01 1\nA 02 0\nB 02 -9\n", "ill.pheno"))
     np.testing.assert_array_equal(dataset.target, [1, np.nan, 2, np.nan])
@@ -91,3 +91,25 @@ def test_a_missing_companion_file_is_named(save_bed):
     bed.with_suffix(".bim").unlink()
     with pytest.raises(FileNotFoundError, match=r"study\.bim"):
         load_dataset(bed)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("study", "file, study.bed"),
+        ("study.fam", "file, study.bed"),
+        ("study.bed.gz", "Unpack"),
+        ("study.chr1.vcf.gz", "plink2 --make-bed --vcf study.chr1.vcf.gz --out study.chr1$"),
+        ("study.tped", "plink2 --make-bed --tfile study "),
+        ("newer", "plink2 --make-bed --pfile newer "),
+    ],
+)
+def test_other_genotype_files_point_to_the_bed(save_bed, save, name, message):
+    save("", "newer.pgen")
+    with pytest.raises(ValueError, match=message):
+        load_dataset(save_bed().with_name(name))
+
+
+def test_a_vcf_file_is_still_a_table_of_text(save):
+    table = read_table(save("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\n1\t10\trs1\n", "study.vcf"))
+    assert table["POS"].tolist() == [10]

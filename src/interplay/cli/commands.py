@@ -11,6 +11,7 @@ from .options import (
     GROUP_SIZE,
     POSITIVE,
     columns_option,
+    distance,
     reading_options,
     running_options,
     target_options,
@@ -74,7 +75,10 @@ def select(**options: Any) -> None:
 @click.option("--rank-by", type=click.Choice(["p_value", "synergy"]), default="p_value", help="What orders the groups.")
 @columns_option("--candidates", "Only groups that hold one of these columns.")
 @click.option(
-    "--min-distance", type=POSITIVE, metavar="BASES", help="PLINK: leave out groups with two variants nearer than this."
+    "--min-distance",
+    type=distance,
+    metavar="BASES",
+    help="PLINK: leave out groups with two variants nearer than this, such as 1Mb.",
 )
 @click.option("-o", "--output", type=FILE, help="Write the groups as a table.")
 @click.option("--names", type=FILE, help="Write the groups' members, one a line, as plink --extract takes them.")

@@ -6,9 +6,12 @@ from itertools import combinations
 import pandas as pd
 
 from ..files import Dataset, write_names
+from ..files.names import find_names, listed
 from ..files.storage import StrPath
+from .job import Job
 
 _SPARE_GROUPS = 5_000  # Testing this many more costs little beside a second scan.
+_SEX_CHROMOSOME = r"(?i)(chr)?(X|Y|23|24)"
 
 
 def with_loci(frame: pd.DataFrame, column: str, dataset: Dataset) -> pd.DataFrame:
@@ -42,6 +45,16 @@ def _are_apart(loci: Iterable[tuple[str, int]], min_distance: int) -> bool:
         chromosome != other_chromosome or abs(position - other_position) >= min_distance
         for (chromosome, position), (other_chromosome, other_position) in combinations(loci, 2)
     )
+
+
+def note_sex_linkage(found: Iterable[str], job: Job) -> None:
+    """Genotypes on X and Y reveal sex, so they predict any trait that differs between the sexes."""
+    variants = job.dataset.variants
+    if variants is None or find_names("sex", [*job.covariates, str(job.target.name)]):
+        return
+    variants = variants[variants["name"].isin(set(found))]
+    if linked := variants["name"][variants["chromosome"].str.fullmatch(_SEX_CHROMOSOME)].tolist():
+        job.note(f"Variants on X or Y may only stand for sex: {listed(linked)}. --covariates sex adjusts for it.")
 
 
 def write_name_list(names: Iterable[str], dataset: Dataset, path: StrPath) -> None:

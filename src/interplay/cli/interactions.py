@@ -11,7 +11,7 @@ from ..files import write_frame
 from ..measures.interactions import find_interactions
 from ..report.wording import counted
 from .document import print_document
-from .genotypes import far_apart, with_loci, write_name_list
+from .genotypes import far_apart, note_sex_linkage, with_loci, write_name_list
 from .job import Job
 from .tables import show_groups
 from .text import say, tell_written
@@ -32,9 +32,9 @@ def run(
     threads: int | None,
     **reading: Any,
 ) -> None:
-    job = Job.load(tables=[output], texts=[names], **reading)
+    job = Job.load(tables=[output], texts=[names], candidates=candidates, **reading)
     if min_distance and job.dataset.variants is None:
-        raise click.UsageError("--min-distance needs the positions in a PLINK file.")
+        raise click.UsageError("--min-distance needs the positions in a PLINK .bim file.")
     columns = {"candidates": job.find(candidates), "covariates": job.covariates}
     settings = {"order": order, "rank_by": rank_by, **job.typing}
 
@@ -45,6 +45,7 @@ def run(
 
     with working(job):
         groups = far_apart(search, top, min_distance) if min_distance else search(top)
+    note_sex_linkage(chain.from_iterable(groups["features"][groups["p_adjusted"] <= _SIGNIFICANCE]), job)
 
     if output:
         write_frame(groups, output)

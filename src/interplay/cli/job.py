@@ -29,13 +29,16 @@ class Job:
         """Read the files, once it is clear that `tables` and `texts` can be written afterwards."""
         _check_destinations(tables, texts, [file, options["target_file"], options["covariate_file"]])
         given = {name: value for name, value in options.items() if value}
-        named = [name for key in ("covariates", "categorical", "numeric") for name in options.pop(key)]
+        given.pop("candidates", None)  # It says what to search, not how to read.
+        named = [
+            name for key in ("covariates", "candidates", "categorical", "numeric") for name in options.pop(key, ())
+        ]
         task = options.pop("task")
         dataset = load_dataset(file, force_features=named, lazy=True, **options)
-        job = cls(dataset, read_target(dataset.target, len(dataset.target), task)[0], given)
+        # A note may explain why the target is refused.
         for note in dataset.notes:
-            job.note(note)
-        return job
+            tell(f"Note: {note}")
+        return cls(dataset, read_target(dataset.target, len(dataset.target), task)[0], given, list(dataset.notes))
 
     def note(self, note: str) -> None:
         self.notes.append(note)

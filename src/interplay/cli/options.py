@@ -29,6 +29,17 @@ def columns_option(flag: str, description: str) -> Decorator:
     return click.option(flag, metavar="A,B,...", multiple=True, help=description)
 
 
+def _file_option(*flags: str, description: str) -> Decorator:
+    """Left to itself, click keeps the last of several files and drops the others without a word."""
+
+    def only(_context: click.Context, _option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
+        if len(paths) > 1:
+            raise click.BadParameter("Give one file, with all the columns.")
+        return paths[0] if paths else None
+
+    return click.option(*flags, type=FILE, multiple=True, callback=only, help=description)
+
+
 def _count_or_fraction(text: str) -> float:
     if text.isdecimal() and int(text) > 0:
         return int(text)
@@ -44,6 +55,18 @@ def _amount(text: str) -> float:
     return float(match[1]) * (1024 if match[3] == "ib" else 1000) ** ["", *"kmgt"].index(match[2])
 
 
+def distance(text: str) -> int:
+    """Read a number of bases.
+
+    >>> distance("250kb"), distance("1.5Mb"), distance("1e6")
+    (250000, 1500000, 1000000)
+    """
+    try:
+        return max(round(_amount(text)), 1)
+    except (click.BadParameter, OverflowError):
+        raise click.BadParameter(f"{text!r} is not a distance, such as 250000, 250kb or 1Mb.") from None
+
+
 def _assignment(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -56,7 +79,9 @@ def _assignment(text: str) -> tuple[str, Any]:
 
 target_options = _together(
     click.argument("file", type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)),
-    click.option("-t", "--target", metavar="COLUMN", help="The column to explain, unless the format names one."),
+    click.option(
+        "-t", "--target", "--pheno-name", metavar="COLUMN", help="The column to explain, unless the format names one."
+    ),
 )
 
 # Each of these reaches the selector as the parameter of the same name.
@@ -115,13 +140,15 @@ reading_options = _together(
         default="auto",
         help="Whether the target is a class or a quantity.",
     ),
-    click.option("--pheno", "--target-file", "target_file", type=FILE, help="A second file that holds the target."),
+    _file_option("--pheno", "--target-file", "target_file", description="A second file that holds the target."),
+    _file_option("--covar", "--covariate-file", "covariate_file", description="A second file, of covariates."),
     click.option(
-        "--covar",
-        "--covariate-file",
-        "covariate_file",
-        type=FILE,
-        help="A second file whose columns are all covariates.",
+        "--covar-name",
+        "--covariate-columns",
+        "covariate_columns",
+        metavar="A,B,...",
+        multiple=True,
+        help="Take only these columns of the covariate file.",
     ),
     click.option("--id", "id_column", metavar="COLUMN", help="The column that names rows and joins the files."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook; by default the largest."),

@@ -9,7 +9,7 @@ from ..files import write_frame, write_selection
 from ..methods import method_label
 from ..report.wording import counted
 from .document import print_document
-from .genotypes import with_loci, write_name_list
+from .genotypes import note_sex_linkage, with_loci, write_name_list
 from .interactions import named_groups
 from .job import Job
 from .tables import show_groups, show_table
@@ -38,6 +38,7 @@ def run(
         adapt(selector, job, seed, threads).fit(job.dataset.features, job.dataset.target)
     selected = [job.dataset.names[position] for position in selector.get_support(indices=True)]
     findings = _findings(selector, job)
+    note_sex_linkage(selected, job)
 
     if output:
         write_selection(job.dataset, selected, output)

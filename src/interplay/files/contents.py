@@ -81,6 +81,8 @@ class Contents:
     first_rows: pd.DataFrame | None = None
     # Columns that join the table only when a user names them.
     on_request: pd.DataFrame | None = None
+    # Whether files that join this one follow PLINK's conventions.
+    is_plink: bool = False
 
     @cached_property
     def names(self) -> list[str]:

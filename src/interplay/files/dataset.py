@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..report.wording import counted
 from ..table import LazyTable
 from .contents import Contents, is_text
 from .identifiers import find_identifiers
 from .joining import SideFile
 from .names import find_names, listed, match_name, match_names
-from .plink import decode_phenotype, with_raw_roles
-from .reading import read_contents
+from .plink import refuse_other_genotypes
+from .reading import read_contents, reading
+from .samples import decode_phenotype, with_raw_roles
 from .storage import StrPath
 
 _MOST_LOOKALIKE_NOTES = 3
@@ -65,6 +67,7 @@ def load_dataset(
     target_file: StrPath | None = None,
     id_column: str | None = None,
     covariate_file: StrPath | None = None,
+    covariate_columns: Iterable[str] = (),
     ignore: Iterable[str] = (),
     force_features: Iterable[str] = (),
     sheet: str | None = None,
@@ -75,9 +78,12 @@ def load_dataset(
 ) -> Dataset:
     """Read a table, join its target and covariate files, and set identifiers aside.
 
-    Column names match in any letter case. Those in `force_features` are never taken for identifiers. With `lazy`,
-    the features of a Parquet or PLINK file stay in it, as a `LazyTable`.
+    Column names match in any letter case. Those in `force_features` are never taken for identifiers, and may be
+    columns of the target file, or PLINK's sex. `covariate_columns` takes only some columns of the covariate file.
+    With `lazy`, the features of a Parquet or PLINK file stay in it, as a `LazyTable`.
     """
+    with reading(Path(path)):
+        refuse_other_genotypes(Path(path))
     table = read_contents(
         Path(path),
         lazy=lazy,
@@ -87,20 +93,26 @@ def load_dataset(
         min_call_rate=min_call_rate,
     )
     table = with_raw_roles(table)
-    # A transposed table has no name for its identifier, so there `id_column` may belong to the other files alone.
-    if id_column is not None and (not transpose or find_names(id_column, table.names)):
+    # In PLINK's files and a transposed table, `id_column` may belong to the other files alone.
+    is_joined = target_file is not None or covariate_file is not None
+    may_be_elsewhere = transpose or (table.is_plink and is_joined)
+    if id_column is not None and (not may_be_elsewhere or find_names(id_column, table.names)):
         table = replace(table, identifiers=(*table.identifiers, match_name(id_column, table.names)))
 
-    force_features = list(force_features)
+    force_features, ignore = list(force_features), list(ignore)
     covariates = None if covariate_file is None else SideFile.read(Path(covariate_file), table, id_column, "covariate")
-    table = _add_requested(table, force_features, covariates.value_names if covariates else [])
-    if target_file is not None:
-        table, target = _join_target(table, SideFile.read(Path(target_file), table, id_column, "phenotype"), target)
+    offered = _choose_covariates(covariates, list(covariate_columns))
+    targets = None if target_file is None else SideFile.read(Path(target_file), table, id_column, "phenotype")
+    beside_target = targets.value_names if targets else []
+    table = _add_on_request(table, [*force_features, *ignore, target or ""], [*offered, *beside_target])
+    if targets is not None:
+        table, target = _join_target(table, targets, target, _requested(beside_target, force_features, table, offered))
     else:
         target = _find_target(table, target)
     joined: list[str] = []
     if covariates is not None:
-        table, joined = _join_covariates(table, covariates, target)
+        joined = [name for name in offered if not find_names(name, [target])]
+        table = _join_covariates(table, covariates, joined)
 
     ignored = match_names(ignore, table.names)
     if target in ignored:
@@ -114,8 +126,8 @@ def load_dataset(
     table.require_readable([target, *names])
 
     labels = table.column(target)
-    if target_file is None and target == table.target and table.on_request is not None and labels.isna().all():
-        raise ValueError("Every phenotype is missing. Give a file of phenotypes, with --target-file or target_file=.")
+    if table.is_plink and target_file is None and target == table.target:
+        table = _check_own_phenotypes(table, labels)
     set_aside = [f"Set aside as identifiers: {listed(identifiers)}."] if identifiers else []
     texts = (text for text in table.text_columns() if text.name not in not_features)
     lookalikes = _notes_on_lookalikes(chain([labels] if is_text(labels.dtype) else [], texts))
@@ -141,38 +153,61 @@ def _find_target(table: Contents, target: str | None) -> str:
     return table.target
 
 
-def _join_target(table: Contents, side: SideFile, target: str | None) -> tuple[Contents, str]:
+def _check_own_phenotypes(table: Contents, labels: pd.Series) -> Contents:
+    if labels.isna().all():
+        raise ValueError("Every phenotype is missing. Give a file of phenotypes, with --target-file or target_file=.")
+    if labels.isna().any() and labels.dropna().eq(1).all():
+        note = "No sample is a case: 1 is a control, 2 a case and 0 missing. plink --1 --make-bed converts 0/1 codes."
+        return replace(table, notes=(*table.notes, note))
+    return table
+
+
+def _join_target(table: Contents, side: SideFile, target: str | None, others: Sequence[str]) -> tuple[Contents, str]:
     choices = side.value_names
     if target is None and len(choices) != 1:
         raise ValueError(
             f"Name the target column of {side.path.name}, one of {listed(choices or side.contents.names)}."
         )
     name = choices[0] if target is None else match_name(target, choices)
-    joined = side.join(table, [name])
+    joined = side.join(table, list(dict.fromkeys([name, *others])))
     values = joined.frame[name]
     # Without any 2 the file is coded 0/1, not in PLINK's way.
-    if table.variants is not None and values.eq(2).any():
+    if table.is_plink and values.eq(2).any():
         joined.frame[name] = decode_phenotype(values)
+        if n_zeros := values.count() - joined.frame[name].count():
+            note = f"As in PLINK, 1 in {name!r} is a control, 2 a case, and 0 missing ({counted(n_zeros, 'row')})."
+            joined = replace(joined, notes=(*joined.notes, note))
     # The table's own copy of the target would predict it perfectly.
     copies = [other for other in find_names(name, table.names) if other != name]
     return replace(joined, excluded=(*joined.excluded, *copies)), name
 
 
-def _join_covariates(table: Contents, side: SideFile, target: str) -> tuple[Contents, list[str]]:
-    names = [name for name in side.value_names if name != target]
+def _choose_covariates(side: SideFile | None, typed: Sequence[str]) -> list[str]:
+    if side is None:
+        if typed:
+            raise ValueError(f"There is no covariate file to take {listed(typed)} from.")
+        return []
+    return list(dict.fromkeys(match_names(typed, side.value_names))) or side.value_names
+
+
+def _join_covariates(table: Contents, side: SideFile, names: Sequence[str]) -> Contents:
     if clashes := sorted(set(names).intersection(table.names)):
         raise ValueError(f"Both the table and {side.path.name} have {listed(clashes)}; rename one of them.")
-    return side.join(table, names), names
+    return side.join(table, names)
 
 
-def _add_requested(table: Contents, typed: Sequence[str], from_elsewhere: Sequence[str]) -> Contents:
-    """Add the columns that are offered only when named, such as PLINK's sex, unless another file has them."""
-    if table.on_request is None:
+def _requested(offered: Sequence[str], typed: Sequence[str], table: Contents, elsewhere: Sequence[str]) -> list[str]:
+    """Return the offered columns that a user named, unless the table or another file has them."""
+    wanted = [*typed, *(name for entry in typed for name in entry.split(","))]
+    named = dict.fromkeys(name for entry in wanted for name in find_names(entry, offered))
+    return [name for name in named if not find_names(name, elsewhere) and not find_names(name, table.names)]
+
+
+def _add_on_request(table: Contents, typed: Sequence[str], elsewhere: Sequence[str]) -> Contents:
+    """Add the columns that are offered only when named, such as PLINK's sex."""
+    if table.on_request is None or not (named := _requested(list(table.on_request), typed, table, elsewhere)):
         return table
-    wanted = [name for entry in typed for name in entry.split(",")]
-    taken = [*from_elsewhere, *table.names] if wanted else []
-    named = [name for name in table.on_request if find_names(name, wanted) and not find_names(name, taken)]
-    return replace(table, frame=pd.concat([table.frame, table.on_request[named]], axis=1)) if named else table
+    return replace(table, frame=pd.concat([table.frame, table.on_request[named]], axis=1))
 
 
 def _features(

@@ -11,9 +11,9 @@ from ..report.wording import counted
 from .cells import tidy
 from .contents import ROW_NAMES, Contents
 from .identifiers import find_identifiers
-from .names import find_names, listed, repeated
-from .plink import SAMPLE_KEY, read_sample_file
+from .names import find_names, listed, match_name, repeated
 from .reading import is_delimited, read_contents, reading
+from .samples import FAMILY, INDIVIDUAL, SAMPLE_KEY, read_sample_file, without_missing_code
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,22 +28,39 @@ class SideFile:
     @classmethod
     def read(cls, path: Path, table: Contents, id_column: str | None, stem: str) -> Self:
         """Read the file and find the key. `stem` names the columns of a PLINK file with no header."""
-        is_plink = table.variants is not None
-        if is_plink and is_delimited(path):
-            with reading(path):
-                contents = read_sample_file(path, stem)
-        else:
-            contents = read_contents(path)
-
+        if table.is_plink:
+            return cls._read_for_plink(path, table, id_column, stem)
+        contents = read_contents(path)
         candidates = [id_column] if id_column else _best_first(find_identifiers(table), table)
         if not candidates:
             raise ValueError(f"Name the identifier column that joins the table to {path.name}.")
         pairs = [(_key_column(contents, name), _key_column(table, name)) for name in candidates]
         namesakes = [(own, other) for own, other in pairs if own != ROW_NAMES and find_names(own, [other])]
-        # PLINK's key has two columns. Row names and transposed tables have no name to share.
-        chosen = (namesakes or pairs[:1])[: len(SAMPLE_KEY) if is_plink else 1]
-        key, table_key = zip(*chosen, strict=True)
-        return cls(path, contents, list(key), list(table_key))
+        # Row names and transposed tables have no name to share.
+        key, table_key = (namesakes or pairs)[0]
+        return cls(path, contents, [key], [table_key])
+
+    @classmethod
+    def _read_for_plink(cls, path: Path, table: Contents, id_column: str | None, stem: str) -> Self:
+        if is_delimited(path):
+            with reading(path):
+                contents = read_sample_file(path, stem, set(_row_keys(table, [INDIVIDUAL])))
+        else:
+            contents = read_contents(path)
+        own_key = [found for name in SAMPLE_KEY for found in find_names(name, contents.names)]
+        contents = without_missing_code(replace(contents, identifiers=(*contents.identifiers, *own_key)))
+
+        if id_column and find_names(id_column, SAMPLE_KEY):
+            return cls(path, contents, [_key_column(contents, id_column)], find_names(id_column, SAMPLE_KEY))
+        if id_column and (find_names(id_column, contents.names) or not find_names(INDIVIDUAL, own_key)):
+            return cls(path, contents, [match_name(id_column, contents.names)], [INDIVIDUAL])
+        if len(own_key) == len(SAMPLE_KEY) and _has_families(table) and _has_families(contents):
+            return cls(path, contents, own_key, list(SAMPLE_KEY))
+        if shared := repeated(_row_keys(table, [INDIVIDUAL])):
+            raise ValueError(
+                f"{path.name} needs the columns FID and IID, as several samples have IID {listed(shared)}."
+            )
+        return cls(path, contents, [_key_column(contents, INDIVIDUAL)], [INDIVIDUAL])
 
     @property
     def value_names(self) -> list[str]:
@@ -60,7 +77,8 @@ class SideFile:
         rows = table_keys.map(pd.Series(keys.index, index=keys)).fillna(-1).astype(int).to_numpy()
         if (rows < 0).all():
             raise ValueError(
-                f"No {listed(self.key)} in {self.path.name} matches a {listed(self.table_key)} of the table."
+                f"No {listed(self.key)} in {self.path.name} matches a {listed(self.table_key)} of the table. "
+                f"The file has {listed(keys.head(2).tolist())}, and the table {listed(table_keys.head(2).tolist())}."
             )
 
         def aligned(columns: pd.DataFrame) -> pd.DataFrame:
@@ -91,6 +109,11 @@ class SideFile:
 def _key_column(contents: Contents, name: str) -> str:
     """Return the column called `name`, or else the best identifier, or else the first column."""
     return (find_names(name, contents.names) or _best_first(find_identifiers(contents), contents) or contents.names)[0]
+
+
+def _has_families(contents: Contents) -> bool:
+    """PLINK 2 writes 0 for a sample without a family, where other programs repeat its IID."""
+    return bool(_row_keys(contents, find_names(FAMILY, contents.names)).ne("0").any())
 
 
 def _best_first(identifiers: Sequence[str], contents: Contents) -> list[str]:

@@ -1,8 +1,7 @@
-"""Read PLINK's binary genotypes, and the phenotype and covariate files that go with them."""
+"""Read PLINK's binary genotypes."""
 
 import csv
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,19 +13,23 @@ from ..execution import map_tiles, spans
 from ..report.wording import counted
 from ..table import LazyTable
 from .contents import Contents
-from .delimited import read_rows
 from .extras import require
-from .rows import CELL_BREAK, split_rows
-from .storage import file_set, read_text
+from .samples import SAMPLE_KEY, decode_phenotype, decode_sex
+from .storage import file_set, format_extension, is_compressed
 
-SAMPLE_KEY = ("FID", "IID")
 _PHENOTYPE = "phenotype"
 _MISSING_CALL = -127
-_MISSING_VALUE = -9
 _CALLS_PER_TILE = 1 << 22
 _BED_HEADER_BYTES = 3
 _LINES_PER_CHUNK = 1 << 14
-_RAW_HEADER = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+_CONVERSIONS = {
+    ".vcf": "--vcf {name}",
+    ".bcf": "--bcf {name}",
+    ".bgen": "--bgen {name} ref-first --sample {stem}.sample",
+    ".ped": "--pedmap {stem}",
+    ".tped": "--tfile {stem}",
+    **dict.fromkeys([".pgen", ".pvar"], "--pfile {stem}"),
+}
 
 
 def read_bed(path: Path, *, min_allele_frequency: float = 0, min_call_rate: float = 0) -> Contents:
@@ -61,13 +64,30 @@ def read_bed(path: Path, *, min_allele_frequency: float = 0, min_call_rate: floa
     return Contents(
         samples[list(SAMPLE_KEY)].assign(**{_PHENOTYPE: decode_phenotype(samples[_PHENOTYPE])}),
         stored=LazyTable(pd.Series(np.dtype(np.int8), names, object), len(samples), fetch),
-        on_request=_decode_sex(samples["sex"]).to_frame(),
+        on_request=decode_sex(samples["sex"]).to_frame(),
         target=_PHENOTYPE,
         identifiers=SAMPLE_KEY,
         excluded=(_PHENOTYPE,),
         variants=variants,
         notes=tuple(notes),
+        is_plink=True,
     )
+
+
+def refuse_other_genotypes(path: Path) -> None:
+    """Say what to give in place of genotypes in another format, a companion file, or the stem that PLINK takes."""
+    if not path.exists():
+        path = next((file for kind in (".bed", ".pgen") if (file := Path(f"{path}{kind}")).exists()), path)
+        if path.suffix == ".bed" and path.exists():
+            raise ValueError(f"Give the genotype file, {path.name}.")
+    extension, stem = format_extension(path), (path.with_suffix("") if is_compressed(path) else path).stem
+    if extension in (".bim", ".fam"):
+        raise ValueError(f"Give the genotype file, {stem}.bed.")
+    if extension == ".bed" and is_compressed(path):
+        raise ValueError("Unpack the .bed, .bim and .fam files first.")
+    if extension in _CONVERSIONS:
+        source = _CONVERSIONS[extension].format(name=path.name, stem=stem)
+        raise ValueError(f"Convert the genotypes to a .bed file first: plink2 --make-bed {source} --out {stem}")
 
 
 def _check_size(path: Path, n_samples: int, n_variants: int) -> None:
@@ -86,48 +106,6 @@ def _read_genotypes(bed: Any, in_file: np.ndarray, names: pd.Index, positions: n
         is_missing, calls = calls == _MISSING_CALL, calls.astype(np.float32)
         np.copyto(calls, np.nan, where=is_missing)
     return pd.DataFrame(calls, columns=names[positions], copy=False)
-
-
-def with_raw_roles(contents: Contents) -> Contents:
-    """Recognise the text that `plink --recode A` writes, whose first six columns are those of a .fam file."""
-    frame = contents.frame
-    if frame.columns[: len(_RAW_HEADER)].tolist() != _RAW_HEADER:
-        return contents
-    *identifiers, sex, phenotype = _RAW_HEADER
-    return replace(
-        contents,
-        frame=frame.drop(columns=sex).assign(**{phenotype: decode_phenotype(frame[phenotype])}),
-        on_request=_decode_sex(frame[sex]).to_frame(),
-        target=phenotype,
-        identifiers=tuple(identifiers),
-        excluded=(phenotype,),
-    )
-
-
-def read_sample_file(path: Path, stem: str) -> Contents:
-    """Read a phenotype or covariate file. Without a header, its values are named `stem` 1, 2 and so on."""
-    rows = split_rows(read_text(path))
-    if rows:
-        header = [name.removeprefix("#") for name in rows[0].cells]
-        if "IID" in map(str.upper, header):
-            rows.texts[0] = CELL_BREAK.join(header)
-        else:
-            names = [*SAMPLE_KEY, *(f"{stem}{number}" for number in range(1, len(header) - 1))]
-            rows = replace(rows, numbers=[0, *rows.numbers], texts=[CELL_BREAK.join(names), *rows.texts])
-    contents = read_rows(rows)
-    return replace(contents, frame=contents.frame.replace(_MISSING_VALUE, np.nan))
-
-
-def decode_phenotype(values: pd.Series) -> pd.Series:
-    """Blank -9, and also 0 where the only other values are 1 (control) and 2 (case)."""
-    numbers = pd.to_numeric(values, errors="coerce").replace(_MISSING_VALUE, np.nan)
-    return numbers.replace(0, np.nan) if numbers.dropna().isin([0, 1, 2]).all() else numbers
-
-
-def _decode_sex(values: pd.Series) -> pd.Series:
-    """1 is male and 2 female. Anything else is unknown."""
-    numbers = pd.to_numeric(values, errors="coerce")
-    return numbers.where(numbers.isin([1, 2]))
 
 
 def _read_fields(path: Path) -> Iterator[pd.DataFrame]:

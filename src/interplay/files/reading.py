@@ -58,7 +58,6 @@ def read_contents(path: Path, *, lazy: bool = False, **options: object) -> Conte
     reader = _READERS.get(format_extension(path), read_delimited)
     given, known = {name: value for name, value in options.items() if value}, inspect.signature(reader).parameters
     with reading(path):
-        _refuse_other_genotypes(path)
         if unused := sorted(given.keys() - known.keys()):
             raise ValueError(f"The option {unused[0]!r} does not apply to this format.")
         contents = reader(path, **given, **({"lazy": lazy} if "lazy" in known else {}))
@@ -68,15 +67,6 @@ def read_contents(path: Path, *, lazy: bool = False, **options: object) -> Conte
             raise ValueError("There are no rows.")
     # Damage may show only when a column is read.
     return contents if stored is None else replace(contents, stored=replace(stored, fetch=reading(path)(stored.fetch)))
-
-
-def _refuse_other_genotypes(path: Path) -> None:
-    extension = format_extension(path)
-    if extension in (".ped", ".pgen", ".vcf", ".bcf", ".bgen"):
-        raise ValueError("Genotypes are read from PLINK's .bed files; convert this file with plink2 --make-bed.")
-    bed = path.with_suffix(".bed") if extension in (".bim", ".fam") else Path(f"{path}.bed")
-    if extension in (".bim", ".fam") or (not path.exists() and bed.exists()):
-        raise ValueError(f"Give the genotype file, {bed.name}.")
 
 
 def is_delimited(path: Path) -> bool:
