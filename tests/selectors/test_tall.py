@@ -202,6 +202,13 @@ def test_a_stand_in_for_a_column_of_many_levels_is_dropped():
     assert kept(selector) == [0]
 
 
+def test_a_stand_in_for_several_faint_causes_is_dropped():
+    rng, X = normal()
+    total = X[:, :3].sum(axis=1)
+    X[:, 3] = total + 1.5 * X[:, 3]
+    assert kept(pairs_only().fit(X, 15 * ERROR * total + rng.normal(size=N))) == [0, 1, 2]
+
+
 def test_a_few_rows_with_a_large_effect_are_found():
     rng, X = normal()
     X[:, 0] = np.arange(N) < 8

@@ -32,8 +32,8 @@ def sample_size(n_rows: int, effort: float) -> int:
     return int(size) if n_rows > _WORTH_SAMPLING * size else n_rows
 
 
-def _deviations(entry: Confirmed) -> float:
-    return math.sqrt(-2 * min(entry.log_p, 0))
+def _has_moved(log_p: float, before: float) -> bool:
+    return abs(math.sqrt(-2 * min(log_p, 0)) - math.sqrt(-2 * min(before, 0))) > _UNMOVED
 
 
 def _faint_columns(choice: Choice) -> set[int]:
@@ -151,13 +151,16 @@ class SecondLook:
         log_p = remainder.log_p(forms)
         return Confirmed(forms[log_p.argmin()], float(log_p.min()), candidate.log_factor + math.log(n_tests))
 
+    def _most_passes(self, remainder: Remainder) -> float:
+        return remainder.n_passes + _MOST_PASSES * max(self._whole.effort, 0.3)
+
     def _add_best_first(self, remainder: Remainder, candidates: list[Candidate]) -> bool:
         """Greedy and lazy. Return whether the budget sufficed.
 
         Backfitting waits until what was absorbed has moved the evidence of the next in line.
         """
         queue: list[tuple[float, Candidate, Confirmed]] = []
-        most_passes = remainder.n_passes + _MOST_PASSES * max(self._whole.effort, 0.3)
+        most_passes = self._most_passes(remainder)
 
         def enqueue(candidate: Candidate, entry: Confirmed) -> None:
             if (adjusted := entry.log_p + entry.log_factor) <= self._alpha.log:
@@ -174,7 +177,7 @@ class SecondLook:
             entry = self._test(remainder, candidate)
             if entry.log_p + entry.log_factor > self._alpha.log:
                 continue
-            if abs(_deviations(entry) - _deviations(before)) > _UNMOVED:
+            if _has_moved(entry.log_p, before.log_p):
                 if not is_settled:
                     remainder.settle()
                     is_settled, entry = True, self._test(remainder, candidate)
@@ -189,16 +192,19 @@ class SecondLook:
     def _drop_needless(self, remainder: Remainder) -> None:
         """A column that stood in for several causes, or for one with many levels, entered before them."""
         earlier = [entry for entry in self.confirmed[:-1] if len(entry.term.columns) == 1]
-        is_settled = False
+        is_settled, most_passes = False, self._most_passes(remainder)
         for entry in earlier:
             (column,) = entry.term.columns
-            if sum(column in other.term.columns for other in self._given + self.confirmed) > 1:
+            has_other_terms = sum(column in other.term.columns for other in self._given + self.confirmed) > 1
+            if has_other_terms or remainder.n_passes > most_passes:
                 continue
             if not is_settled:
                 remainder.settle()
             remainder.release(entry.term)
-            is_settled = remainder.log_p([entry.term])[0] <= self._alpha.log + math.log(ADDS_SOMETHING)
-            if is_settled:
+            is_settled = not _has_moved(remainder.log_p([entry.term])[0], entry.log_p)
+            if not is_settled:  # Later columns took some of its effect. They may be able to take it all.
+                remainder.settle()
+            if is_settled or remainder.log_p([entry.term])[0] <= self._alpha.log + math.log(ADDS_SOMETHING):
                 remainder.absorb(entry.term)
             else:
                 self.confirmed.remove(entry)
