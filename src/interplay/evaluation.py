@@ -120,6 +120,7 @@ def compare(
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 12))
     >>> scores = compare(X, X[:, 2] ^ X[:, 5], ["relieff"], cv=2).set_index(["method", "model"])
     >>> scores.loc[("ReliefF", "neighbours"), ["score", "columns", "stability"]].tolist()

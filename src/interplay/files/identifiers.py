@@ -1,18 +1,11 @@
 """Recognise columns that name rows instead of measuring them."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
+from ..table.identifiers import IDENTIFIER_NAME
 from .contents import Contents
 
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|iid|identifier)|id[\W_].*|#|unnamed: 0(\.\d+)?|\.\.\.1|level_0|__index_level_0__"
-    r"|(row|sample|subject|patient|participant|record|case|serial)[\W_]?(id|no\.?|nr\.?|num|number|names?)"
-    r"|row|sample|subject|patient|participant|record|index|idx|no\.?|nr\.?)"
-    r"|.*[a-z](Id|ID)"
-)
 # Names may repeat a little, as when a sample is measured twice.
 _DISTINCT_TEXT_SHARE = 0.95
 _DISTINCT_NAMED_SHARE = 0.5
@@ -31,7 +24,7 @@ def is_zero_padded(spelling: pd.Series) -> bool:
 
 
 def _named_as_identifiers(contents: Contents) -> list[str]:
-    named = (contents.column(name) for name in contents.head.columns.tolist() if _IDENTIFIER_NAME.fullmatch(name))
+    named = (contents.column(name) for name in contents.head.columns.tolist() if IDENTIFIER_NAME.fullmatch(name))
     return [
         column.name
         for column in named

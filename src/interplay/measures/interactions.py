@@ -89,6 +89,7 @@ def find_interactions(
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 30))
     >>> find_interactions(X, X[:, 3] ^ X[:, 8], top=1)["features"][0]
     (3, 8)

@@ -35,6 +35,7 @@ class FOCUS(ConsistencySelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (100, 20))
     >>> FOCUS().fit(X, X[:, 3] ^ X[:, 8] ^ X[:, 9]).get_support(indices=True)
     array([3, 8, 9])

@@ -56,6 +56,7 @@ class GeneticSelector(GroupedSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 6))
     >>> GeneticSelector().fit(X, X[:, 1] ^ X[:, 4]).get_support(indices=True)
     array([1, 4])

@@ -42,6 +42,7 @@ class GFlip(ReweightingSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 8))
     >>> GFlip().fit(X, X[:, 2] ^ X[:, 5]).get_support(indices=True)
     array([2, 5])

@@ -41,6 +41,7 @@ class HybridSelector(GroupedSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 50))
     >>> HybridSelector().fit(X, X[:, 1] & X[:, 4]).get_support(indices=True)
     array([1, 4])

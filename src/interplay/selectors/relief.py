@@ -116,6 +116,7 @@ class ReliefF(MarginSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 8))
     >>> ReliefF().fit(X, X[:, 2] ^ X[:, 5]).get_support(indices=True)
     array([2, 5])
@@ -195,6 +196,7 @@ class MultiSURF(_ThresholdSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 8))
     >>> MultiSURF(2).fit(X, X[:, 2] ^ X[:, 5]).get_support(indices=True)
     array([2, 5])

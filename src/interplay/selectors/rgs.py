@@ -25,6 +25,7 @@ class RGS(AscentSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(300, 8))
     >>> RGS().fit(X, X[:, 2] * X[:, 5]).get_support(indices=True)
     array([2, 5])

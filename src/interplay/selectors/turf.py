@@ -30,6 +30,7 @@ class TuRF(Selector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (300, 40))
     >>> TuRF(n_features_to_select=2).fit(X, X[:, 2] ^ X[:, 5]).get_support(indices=True)
     array([2, 5])

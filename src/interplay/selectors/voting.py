@@ -62,6 +62,7 @@ class VotingSelector(GroupedSelector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (200, 5))[:, [0, 1, 2, 3, 4, 4]]
     >>> VotingSelector().fit(X, X[:, 1] & X[:, 4]).get_support(indices=True)
     array([1, 4])
