@@ -238,6 +238,14 @@ def test_pooling_many_classes_makes_no_interaction():
     assert selector.interactions_.empty
 
 
+def test_a_number_named_like_an_identifier_may_be_a_covariate():
+    X = pd.DataFrame(
+        {"sample": np.arange(300), "drifting": np.arange(300) + np.random.default_rng(0).normal(0, 60, 300)}
+    )
+    y = X["sample"] + np.random.default_rng(1).normal(0, 30, 300)
+    assert InteractionSelector(covariates=["sample"]).fit(X, y).get_feature_names_out().tolist() == ["sample"]
+
+
 def test_an_identifier_is_refused_as_a_covariate():
     X = pd.DataFrame(bits(100, 2), columns=["a", "b"]).assign(name=[f"n{row}" for row in range(100)])
     with pytest.raises(ValueError, match="'name' has a value for nearly every row"):

@@ -88,7 +88,8 @@ def main_effects(model: Model, column: int) -> list[Term]:
 
 def adjusted_for(model: Model, covariates: np.ndarray) -> Model:
     table = model.terms.table
-    if len(named := table.names[covariates[table.is_identifier[covariates]]].tolist()):
+    has_level_per_row = table.is_identifier & ~table.is_numeric
+    if named := table.names[covariates[has_level_per_row[covariates]]].tolist():
         raise ValueError(
             f"The covariate {named[0]!r} has a value for nearly every row, so it would explain everything."
         )
