@@ -21,6 +21,7 @@ _GROUPS_PER_TILE = 1 << 22
 _MANY_TILES = 64  # Past this, larger tiles save more than smaller ones gain in balance.
 _SAMPLE_STEP, _FEWEST_SAMPLED = 128, 12  # anchors, and how many of their groups set the floor
 _BATCH = 128  # anchors that share one pass over a shelf
+_ROWS_PER_BATCH = 1 << 23  # Each of its anchors holds a list of rows.
 
 
 def scan_steps(n_columns: int, order: int, n_rows: int, levels: float, n_classes: int) -> float:
@@ -127,7 +128,8 @@ class Scan:
         n_sets = (PREFIX + 2 * n_prefix_cells + min(n_prefix_cells * most_levels, n_rows) + 1) * k
         # The spare lanes keep successive sets out of each other's cache lines.
         width = int(np.diff(self._planes.shelf_strips[shelves[0] : shelves[1] + 1]).max()) * BITS + LANES
-        batch, n_starts = min(len(levels), _BATCH), (n_prefix_cells + 1) * k * max(most_levels + 1, 4) + 1
+        batch = min(len(levels), _BATCH, max(_ROWS_PER_BATCH // n_rows, 1))
+        n_starts = (n_prefix_cells + 1) * k * max(most_levels + 1, 4) + 1
         starts, rows = np.empty((batch + 2, n_starts), np.int32), np.empty((batch + 2, n_rows + 1), np.int32)
         splits = Splits(np.empty(n_rows, np.int32), starts[0], rows[0], starts[1], rows[1], starts[2:], rows[2:])
         return splits, Workspace(aligned_zeros(n_sets * width, np.int32), np.empty(n_sets, np.int32), width, k)

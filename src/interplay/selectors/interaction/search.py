@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from ...kernels.codes import Codes
-from ...measures.groups import codes_for_groups
+from ...measures.groups import GroupTables, codes_for_groups
 from ...measures.leaders import best_groups
 from ...measures.margins.engine import Margins, eliminate, sample_rows
 from ...measures.margins.rules import Near
@@ -29,6 +29,7 @@ _PAIR_STEPS = 1.05 * scan_steps(100_000, 2, n_rows=1600, levels=3, n_classes=2)
 _GROUP_STEPS = 6e9  # for each higher order, and each further look at the pairs
 _SCREENED_SHARE = 0.15  # A shortlist seldom holds a whole group, so its scan gets less.
 _FEWEST_SAMPLED = 200
+_MOST_CELLS_KEPT = 1 << 27  # Each binning takes a byte a cell. Past this, only the one in use is held.
 _ALL_PAIRS_ROWS = 4e8  # Up to this many pairs times rows, every pair gets an exact table.
 
 
@@ -45,6 +46,14 @@ class Found(NamedTuple):
         return chi2_log_p(self.statistics, self.freedom)
 
 
+def _best_tables(
+    codes: Codes, classes: np.ndarray, order: int, pool: np.ndarray, known: np.ndarray, top: int
+) -> Iterator[GroupTables]:
+    yield best_groups(Scan(codes, classes, order, pool, top, known=known if order > 2 else None), top)
+    if order > 2 and len(known_here := np.intersect1d(known, pool)) >= order:
+        yield best_groups(Scan(codes, classes, order, known_here, top), top)  # Apart, or they would crowd out the rest.
+
+
 @dataclass
 class Search:
     table: Table
@@ -55,7 +64,8 @@ class Search:
     shortlist: np.ndarray | None = None  # the user's own
 
     def __post_init__(self) -> None:
-        self.binned = cache(self.table.binned)
+        is_small = self.table.n_rows * np.count_nonzero(self.table.is_numeric) <= _MOST_CELLS_KEPT
+        self.binned = cache(self.table.binned) if is_small or self.table.cells.source.is_sparse else self.table.binned
         self.was_cut_short = False  # The model ran out of rows or budget before all nominees were tested.
         self._margin_ranks: np.ndarray | None = None
         self._log: list[tuple[int, str, int, int, str]] = []
@@ -164,12 +174,8 @@ class Search:
             if found and (spare := spare - self._steps(pool, len(pool), order, bins, n_classes)) < 0:
                 break
             is_complete = order == 2 and not found and n_groups <= min(20_000, _ALL_PAIRS_ROWS / model.n_rows)
-            top, codes = n_groups if is_complete else 400 if order == 2 else 100 // (order - 2), self.codes(bins, order)
-            scans = [Scan(codes, classes, order, pool, top, known=known if order > 2 else None)]
-            if order > 2 and len(known_here := np.intersect1d(known, pool)) >= order:
-                scans.append(Scan(codes, classes, order, known_here, top))  # Apart, or they would crowd out the rest.
-            for scan in scans:
-                tables = best_groups(scan, top)
+            top = n_groups if is_complete else 400 if order == 2 else 100 // (order - 2)
+            for tables in _best_tables(self.codes(bins, order), classes, order, pool, known, top):
                 found.append(Found(tables.groups, tables.statistic, tables.freedom, is_complete))
         return found + self._scan_products(model, pool) if order == 2 else found
 

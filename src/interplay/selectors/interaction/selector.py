@@ -70,6 +70,7 @@ class InteractionSelector(Selector):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).integers(0, 2, (300, 20))
     >>> InteractionSelector().fit(X, X[:, 2] ^ X[:, 5] ^ X[:, 7]).interactions_["features"].tolist()
     [(2, 5, 7)]
