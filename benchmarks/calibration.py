@@ -29,7 +29,7 @@ CASES = {
     "populations": Case(datasets.make_populations, (500, 2000, 5000), 30),
     **{
         f"additive_{kind}": Case(partial(datasets.make_additive, kind=kind), (500, 5000, 20_000), 10)
-        for kind in ("genotypes", "numbers", "neighbour")
+        for kind in ("genotypes", "numbers", "neighbour", "thresholds")
     },
     "tall": Case(datasets.make_noise, (100_000,), 10, {"max_order": 2}),
     "tall_additive": Case(partial(datasets.make_additive, kind="neighbour"), (100_000,), 10, {"max_order": 2}),

@@ -6,6 +6,7 @@ from naive import regression as naive
 from scipy.stats import chi2
 
 from interplay import datasets, find_interactions
+from interplay.measures.models.jumps import with_jumps
 from interplay.measures.models.terms import Form, Term
 from interplay.measures.models.testing import empty_model, interaction_evidence
 from interplay.measures.tails import chi2_log_p
@@ -78,3 +79,18 @@ def test_the_far_tail_does_not_underflow():
     statistic = np.array([10.0, 1300, 1500, 1e5])
     # With four degrees of freedom the tail is exactly (1 + x/2) exp(-x/2).
     np.testing.assert_allclose(chi2_log_p(statistic, 4), np.log1p(statistic / 2) - statistic / 2, rtol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_thresholds_that_add_are_no_interaction(seed):
+    problem = datasets.make_additive(40_000, 2, "thresholds", seed)
+    assert find_interactions(problem.X, problem.y).p_value[0] > 0.01
+
+
+def test_a_jump_is_found_at_its_threshold():
+    x = np.random.default_rng(0).permutation(5000) / 5000
+    y = np.random.default_rng(1).logistic(size=5000) < np.where(x >= 0.37, 3, -3)
+    curve = Term((0,), Form.CURVE, 9)
+    model = with_jumps(empty_model(*read_data(x[:, None], y)).plus([curve]), [curve])
+    assert model.included[1].form is Form.JUMP
+    assert model.included[1].size == pytest.approx(0.37 * 5000, abs=5)

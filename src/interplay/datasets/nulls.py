@@ -34,7 +34,7 @@ def make_additive(n_rows: int = 5000, n_columns: int = 20, kind: str = "genotype
     """Effects that only add, so that any reported interaction is false.
 
     "genotypes" add on the logit scale; "numbers" add to a numeric target; "neighbour" is one numeric cause of a class,
-    beside a column that is correlated with it.
+    beside a column that is correlated with it; "thresholds" are two numbers whose effects on a class are sharp steps.
     """
     rng = np.random.default_rng(seed)
     if kind == "genotypes":
@@ -47,7 +47,9 @@ def make_additive(n_rows: int = 5000, n_columns: int = 20, kind: str = "genotype
     if kind == "neighbour":
         X[:, 1] = 0.8 * X[:, 0] + 0.6 * X[:, 1]
         return shuffled(rng, X, coin(rng, 2 * X[:, 0]), range(1))
-    raise ValueError(f"kind must be 'genotypes', 'numbers' or 'neighbour'; got {kind!r}.")
+    if kind == "thresholds":
+        return shuffled(rng, X, coin(rng, 4.0 * (X[:, :2] > rng.uniform(-0.7, 0.7, 2)).sum(axis=1) - 4), range(2))
+    raise ValueError(f"kind must be 'genotypes', 'numbers', 'neighbour' or 'thresholds'; got {kind!r}.")
 
 
 def make_populations(n_rows: int = 2000, n_columns: int = 200, seed: int = 0) -> Problem:

@@ -27,6 +27,7 @@ class Form(IntEnum):
     TREND = auto()  # a steady rise or fall in each column
     CURVE = auto()  # straight pieces between `size` knots, on the raw values
     GAPS = auto()  # whether the cell is missing
+    JUMP = auto()  # whether a number's rank among its distinct values is at least `size`
 
 
 class Term(NamedTuple):
@@ -124,6 +125,12 @@ class Terms:
         return np.unique(values[values == values])
 
     @_remembered
+    def ranks(self, column: int) -> np.ndarray:
+        """Each row's place among the column's distinct values."""
+        values = self.values(column)
+        return np.where(values == values, self._distinct(column).searchsorted(values), MISSING).astype(np.int32)
+
+    @_remembered
     def levels(self, column: int, bins: int) -> np.ndarray:
         if self.table.is_numeric[column]:
             return bin_values(self.values(column), bins)
@@ -162,7 +169,7 @@ class Terms:
         """The occupied cells, numbered from 0. A smooth term gets cells about as fine as it is."""
         if term.form is Form.GAPS:
             return joint_levels(np.isnan(self.values(term.columns[0]))[None])
-        bins = term.size if term.form is Form.CELLS else max(term.size - 1, 2)
+        bins = {Form.CELLS: term.size, Form.CURVE: max(term.size - 1, 2)}.get(term.form, 2)
         levels = [self.levels(column, bins if self.table.is_numeric[column] else 0) for column in term.columns]
         return joint_levels(np.array(levels, np.int32).reshape(-1, self.n_rows))
 
@@ -177,13 +184,15 @@ class Terms:
         return math.prod(self._factor_width(column, term) for column in term.columns)
 
     def _factor_width(self, column: int, term: Term) -> int:
-        if term.form is Form.TREND and self.is_ordered(column):
+        if term.form is Form.JUMP or (term.form is Form.TREND and self.is_ordered(column)):
             return 2
         return term.size if self.table.is_numeric[column] else int(self.table.codes.levels[column])
 
     def _factor(self, column: int, term: Term) -> np.ndarray:
         if term.form is Form.TREND and self.is_ordered(column):
             return np.array([np.ones(self.n_rows), self.scores(column)])
+        if term.form is Form.JUMP:
+            return (self.ranks(column) >= term.size)[None].astype(float)
         if not self.table.is_numeric[column]:
             return indicators(self.levels(column, 0))
         distinct = self._distinct(column)

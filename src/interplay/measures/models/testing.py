@@ -8,6 +8,7 @@ import numpy as np
 
 from ...table import Table, Target
 from .classes import ClassModel, Outcome
+from .jumps import with_jumps
 from .model import NO_EVIDENCE, Evidence, Leftover, Meter, Model
 from .numbers import NumberModel
 from .terms import Form, Term, Terms
@@ -115,8 +116,8 @@ def interaction_evidence(model: Model, term: Term) -> Evidence:
     """What a group adds to all its subsets, to flexible effects of its members, and to the rest of the model."""
     members = set(term.columns)
     others = [other for other in model.included if not members <= set(other.columns)]
-    lower = [term.without(column) for column in term.columns]
-    lower += [effect for column in term.columns for effect in main_effects(model, column)]
+    alone = [effect for column in term.columns for effect in main_effects(model, column)]
+    lower = [*(term.without(column) for column in term.columns), *alone]
     if model.terms.has_gaps(term) or model.unpooled is not None:
         # Where a cause is missing its neighbours stand in for it, and undoing that would look like an interaction. And
         # effects that add for each class do not add for a pool of classes.
@@ -127,4 +128,5 @@ def interaction_evidence(model: Model, term: Term) -> Evidence:
         null = complete.plus(filter(complete.terms.varies, [*others, *lower]))
     else:
         null = model.plus(lower) if len(others) == len(model.included) else model.refit([*others, *lower])
+    null = with_jumps(null, alone)
     return null.test(term, _highest_freedom(null, term) if term.form is Form.CELLS else None)
