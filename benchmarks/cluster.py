@@ -31,9 +31,9 @@ def _tree(X: Any, y: Any, n_jobs: int) -> bytes:
 
 # Each job's time grows with the square of the side that is scaled.
 _JOBS: dict[str, tuple[Callable[..., bytes], Callable[[float], Any]]] = {
-    "pairs": (_pairs, lambda scale: planted("genotypes", 1600, round(12_000 * scale))),
-    "relieff": (_relief, lambda scale: planted("numbers", round(10_000 * scale), 500)),
-    "tree": (_tree, lambda scale: planted("genotypes", 1600, round(6_000 * scale))),
+    "pairs": (_pairs, lambda scale: planted("genotypes", 1600, round(40_000 * scale))),
+    "relieff": (_relief, lambda scale: planted("numbers", round(20_000 * scale), 500)),
+    "tree": (_tree, lambda scale: planted("genotypes", 1600, round(16_000 * scale))),
 }
 
 
