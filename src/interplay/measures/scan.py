@@ -1,6 +1,7 @@
 """Search all groups of one order for interaction with a class, keeping only each tile's survivors."""
 
 import math
+import mmap
 from dataclasses import dataclass
 
 import numpy as np
@@ -160,12 +161,14 @@ class Scan:
         planes = self._planes
         low, high = planes.shelf_panels[list(shelves)] * LANES
         room = int((np.clip(anchors.n_lanes, low, high) - low).sum())
+        # There is room for every group, yet few survive. In a mapping of its own, the unused part takes no memory.
+        fields = np.ndarray((5, room), np.float32, mmap.mmap(-1, 20 * room + 1, access=mmap.ACCESS_COPY))
         found = Survivors(
-            anchors=np.empty(room, np.int32),
-            lanes=np.empty(room, np.int32),
-            scores=np.empty(room, np.float32),
-            bounds=np.empty(room, np.float32),
-            freedom=np.empty(room, np.float32),
+            anchors=fields[0].view(np.int32),
+            lanes=fields[1].view(np.int32),
+            scores=fields[2],
+            bounds=fields[3],
+            freedom=fields[4],
             best=best,
             critical=float(chdtri(1, self.significance)),
             by_synergy=self.by_synergy,
