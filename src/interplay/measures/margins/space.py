@@ -85,7 +85,9 @@ class Space:
         self._gaps = Gaps(table, gappy) if len(gappy) else None
         self._summed: list[Part | Gaps] = [*self._parts, self._gaps] if self._gaps else [*self._parts]
         self._steps = sum(part.steps for part in self._summed)
-        self._batch_rows = min(_DISTANCES_PER_BATCH / self.n_rows, _ROWS_PER_BATCH)
+        # Each batch reads the whole table, so on a tall and wide one that outweighs keeping its distances in the cache.
+        fewest_rows = min(self._steps, _ROWS_PER_BATCH / 3)
+        self._batch_rows = min(max(_DISTANCES_PER_BATCH / self.n_rows, fewest_rows), _ROWS_PER_BATCH)
         self._held: np.ndarray | None = None
 
     def __getstate__(self) -> dict[str, object]:
