@@ -1,4 +1,4 @@
-"""Sizes on both sides of every word, lane, strip and tile. Worth running with NUMBA_BOUNDSCHECK=1 too."""
+"""Sizes on both sides of every word, lane, strip and tile. `.ci/run` repeats them with bounds checks."""
 
 from itertools import product
 from math import comb
