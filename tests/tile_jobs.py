@@ -40,6 +40,10 @@ class LoggedJob:
     n_tiles: int = 300
     seed: int = 0
 
+    def __post_init__(self):
+        # Python 3.13 pickles a path as the pieces that it was joined from, so equal jobs would hash differently.
+        self.folder = Path(str(self.folder))
+
     def compute(self, tile):
         with (self.folder / "log").open("a") as log:
             log.write(f"{tile} {os.getpid()}\n")
