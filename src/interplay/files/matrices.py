@@ -21,7 +21,8 @@ def read_matlab(path: Path, *, transpose: bool = False) -> Contents:
     stream = io.BytesIO(read_bytes(path))
     if scipy.io.matlab.matfile_version(stream)[0] == _HDF5_MAT_VERSION:
         raise ValueError("MATLAB 7.3 files are not supported; save it again with the option -v7.")
-    variables = {name: value for name, value in scipy.io.loadmat(stream).items() if not name.startswith("__")}
+    stored = scipy.io.loadmat(stream, spmatrix=False)
+    variables = {name: value for name, value in stored.items() if not name.startswith("__")}
     matrix = variables[match_name("X", list(variables), "variable")]
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise ValueError("X is not a matrix of numbers.")
