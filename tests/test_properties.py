@@ -85,9 +85,7 @@ class TestEverySelector:
         expected = build(selector).fit(X, y)
         for change, data in changed.items():
             found = build(selector).fit(*data)
-            assert_allclose(
-                found.feature_importances_[:8], expected.feature_importances_, SINGLE_PRECISION, 1e-9, err_msg=change
-            )
+            assert_allclose(found.feature_importances_[:8], expected.feature_importances_, 1e-6, 1e-9, err_msg=change)
             assert_array_equal(found.support_[:8], expected.support_, change)
 
     @seeded(2)
@@ -98,7 +96,7 @@ class TestEverySelector:
         expected = build(selector).fit(X, y)
         for data in [(X, y * 2.0**100), (X, y / 2.0**100), (sparse.csr_array(X), y), (pd.DataFrame(named(X)), y)]:
             found = build(selector).fit(*data)
-            assert_allclose(found.feature_importances_, expected.feature_importances_, SINGLE_PRECISION, 1e-9)
+            assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, 1e-9)
             assert_array_equal(found.support_, expected.support_)
 
     def test_word_weights_that_share_a_bin_with_zero_count_as_zero(self, selector):
@@ -107,29 +105,32 @@ class TestEverySelector:
         is_topical = (y[:, None] == np.arange(8) % 4) & (rng.random((160, 8)) < 0.4)
         X = (rng.random((160, 8)) < 0.2) * rng.random((160, 8)) + is_topical * (1 + rng.random((160, 8)))
         expected, found = (build(selector).fit(table, y) for table in (X, sparse.csr_array(X)))
-        assert_allclose(found.feature_importances_, expected.feature_importances_, SINGLE_PRECISION, 1e-9)
+        assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, 1e-9)
         assert_array_equal(found.support_, expected.support_)
+
+
+def fit_in_two_column_orders(selector, seed, **parameters):
+    X, y = mixed_table(300, seed)
+    columns = np.random.default_rng(seed).permutation(X.shape[1])
+    return *(build(selector, **parameters).fit(table, y) for table in (X, X[:, columns])), columns
 
 
 @pytest.mark.parametrize("selector", [selector for selector in SELECTORS if selector.__name__ not in DRAW_COLUMNS])
 @seeded(2)
 @given(seed=st.integers(0, 1000))
 def test_column_order_does_not_change_the_best_column(selector, seed):
-    X, y = mixed_table(300, seed)
-    columns = np.random.default_rng(seed).permutation(X.shape[1])
-    best = [build(selector, n_features_to_select=1).fit(table, y).support_ for table in (X, X[:, columns])]
-    assert_array_equal(best[0][columns], best[1])
+    expected, found, columns = fit_in_two_column_orders(selector, seed, n_features_to_select=1)
+    assert_array_equal(expected.support_[columns], found.support_)
 
 
 @pytest.mark.parametrize("selector", [selector for selector in SELECTORS if selector.__name__ not in DRAW_ROWS])
 @seeded(2)
 @given(seed=st.integers(0, 1000))
 def test_column_order_changes_no_score(selector, seed):
-    X, y = mixed_table(300, seed)
-    columns = np.random.default_rng(seed).permutation(X.shape[1])
-    expected, found = (build(selector).fit(table, y) for table in (X, X[:, columns]))
+    expected, found, columns = fit_in_two_column_orders(selector, seed)
     if selector.__name__ in BREAK_TIES_BY_POSITION:
         assert found.support_.sum() == expected.support_.sum()
     else:
-        assert_allclose(found.feature_importances_, expected.feature_importances_[columns], SINGLE_PRECISION, 1e-9)
+        tolerance = SINGLE_PRECISION if selector.__name__ == "InteractionSelector" else 1e-6
+        assert_allclose(found.feature_importances_, expected.feature_importances_[columns], tolerance, 1e-9)
         assert_array_equal(found.support_, expected.support_[columns])
