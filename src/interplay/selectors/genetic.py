@@ -20,7 +20,6 @@ from .parameters import check_number, refuse_long_search
 from .selection import Selection
 
 _LEAST_OF_A_CLASS = 50  # So that a sample leaves a rare class in every fold.
-_GROUPS_PER_CELL = 100  # of the table that a tree is fitted to
 
 
 class GeneticSelector(GroupedSelector):
@@ -124,7 +123,6 @@ class GeneticSelector(GroupedSelector):
                 f"{n_fits:,} fits to {table.n_rows:,} rows of {count:,} columns",
                 n_fits * table.n_rows * count,
                 "cells",
-                _GROUPS_PER_CELL,
                 "Ask for fewer columns, lower n_samples, or use a filter such as MRMR.",
             )
 

@@ -16,7 +16,6 @@ from .parameters import check_number, refuse_long_search
 from .reweighting import ReweightingSelector
 
 _TIE = 1e-9
-_GROUPS_PER_DISTANCE = 100  # A search makes dozens of passes, and a scan visits each group once.
 
 
 class Optimum(NamedTuple):
@@ -87,7 +86,6 @@ class GFlip(ReweightingSelector):
             f"In each pass of GFlip, {points.n_rows:,} rows of {len(points.columns):,} columns",
             points.n_rows**2 * len(points.columns),
             "distances",
-            _GROUPS_PER_DISTANCE,
             "Lower n_samples, shortlist with HybridSelector(JMI(200), GFlip()), or use RGS.",
         )
 

@@ -18,15 +18,13 @@ from .selection import COPY, PAST_COUNT, REDUNDANT, Selection
 Pick = tuple[int, float]  # a column of the table, and its score when it was picked
 
 
-_GROUPS_PER_SCORE = 100  # To score a column for a pick costs about as much as to scan so many groups.
-
-
 def _refuse_endless(count: int, n_columns: int) -> None:
-    subject, advice = (
+    refuse_long_search(
         f"{count:,} picks among {n_columns:,} columns",
+        min(count, n_columns) * n_columns,
+        "scores",
         "Ask for fewer, or rank the columns with `relevance`.",
     )
-    refuse_long_search(subject, min(count, n_columns) * n_columns, "scores", _GROUPS_PER_SCORE, advice)
 
 
 class GreedySelector(Selector):
