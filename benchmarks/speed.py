@@ -27,7 +27,7 @@ from timing import Timed, best_time, duration, marked, planted, print_header, pr
 
 from interplay import CFS, CMIM, FAST, FCBF, JMI, MRMR, MultiSURF, ReliefF, find_interactions, pairwise
 from interplay.files import load_dataset
-from interplay.measures.dependence import Dependence
+from interplay.information.dependence import Dependence
 
 N_PICKS = 50
 N_NEIGHBORS = 10

@@ -13,7 +13,19 @@ import interplay
 
 ROOT = Path(interplay.__file__).parent
 SOURCES = {".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path for path in sorted(ROOT.rglob("*.py"))}
-LAYERS = ["kernels", "execution", "table", "measures", "report", "selectors"]  # Anything else is an edge.
+# Anything else is an edge.
+LAYERS = [
+    "kernels",
+    "execution",
+    "table",
+    "information",
+    "neighbours",
+    "scan",
+    "regression",
+    "report",
+    "selectors",
+    "interactions",
+]
 
 
 @pytest.mark.parametrize("name", [name for name, path in SOURCES.items() if ">>>" in path.read_text("utf-8")])

@@ -21,7 +21,7 @@ from programs import DEBIAN_WEKA_JAR, run, run_r
 
 from interplay import CFS, CMIM, FOCUS, JMI, MRMR
 from interplay.files import load_dataset
-from interplay.measures.dependence import Dependence
+from interplay.information.dependence import Dependence
 from interplay.table import read_data
 from interplay.table.codes import read_levels
 

@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from . import NothingSelectedWarning
 from .execution import config_context, current_settings, reduce_tiles, serial_blas, using_threads
-from .measures.stability import stability
+from .information.stability import stability
 from .methods import COMPARED_METHODS, make_selector, method_label
 from .models import MODELS, fit_models, model_inputs
 from .selectors.base import Selector, seeded

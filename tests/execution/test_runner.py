@@ -12,7 +12,7 @@ from tile_jobs import PATIENCE
 
 from interplay import FCBF, InteractionSelector, ReliefF, config_context, find_interactions, pairwise
 from interplay.execution import map_tiles, run_tiles, runner, serial_blas, spans, using_threads
-from interplay.execution.config import current_settings
+from interplay.execution.settings import current_settings
 
 
 @pytest.mark.parametrize("total", [0, 1, 7, 64, 65])

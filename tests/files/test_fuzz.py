@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from interplay.files import read_table
+from interplay.files.genotypes.samples import read_sample_file
 from interplay.files.reading import reading
-from interplay.files.samples import read_sample_file
 
 SAMPLES = {
     "commas.csv": 'Title\n\nid,dose,seen,x,mass\n,mg,,,kg\nP1,1.5,2024-01-31,"a, b",70\nP2,"1,200.5",2024-02-03,c,81\n'

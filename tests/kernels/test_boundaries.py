@@ -41,7 +41,7 @@ def check_screen(X, y):
 
 @pytest.fixture(autouse=True)
 def no_spare_nominees(monkeypatch):
-    monkeypatch.setattr("interplay.measures.interactions._SPARE_NOMINEES", 0)
+    monkeypatch.setattr("interplay.interactions.listing._SPARE_NOMINEES", 0)
 
 
 @pytest.mark.parametrize("n_rows", [2, 3, *around(8, 16, 64, 248, 256, 496, 1024)])

@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import CONTAINERS, mixed_table, random_levels, with_gaps
 
 from interplay import FCBF, interaction_information, symmetric_uncertainty
-from interplay.measures.pairs import MOST_ROWS, PairTables
+from interplay.report.labelled import sample_columns
+from interplay.report.pairs import MOST_ROWS, PairTables
 from interplay.table import read_features
-from interplay.table.labelled import sample_columns
 
 ROWS = np.arange(200)
 LABELLED = {

@@ -8,7 +8,7 @@ import pytest
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 
-from interplay.measures.tree import strongest_tree
+from interplay.information.tree import strongest_tree
 from interplay.report import Interval, IntervalTable, interval_report
 from interplay.report.dendrogram import lay_out_dendrogram
 from interplay.report.findings import Findings, HeatMap, Link

@@ -10,7 +10,7 @@ from samples import noisy, random_levels, with_gaps
 from scipy import sparse
 
 from interplay import FOCUS, INTERACT, inconsistency_rate
-from interplay.measures.consistency import Partition
+from interplay.information.consistency import Partition
 from interplay.table import read_data
 
 SEEDS = range(12)

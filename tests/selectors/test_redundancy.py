@@ -70,7 +70,7 @@ class TestRareWords:
 
     @pytest.mark.parametrize("side", [1, 7, 1024])
     def test_fast_gives_the_one_tree_from_any_tiles(self, seed, gaps, wrap, side, monkeypatch):
-        monkeypatch.setattr("interplay.measures.spanning._MOST_PER_SIDE", side)
+        monkeypatch.setattr("interplay.information.spanning._MOST_PER_SIDE", side)
         X, y = rare_words(seed, gaps)
         selector, (clusters, tree) = FAST(threshold=0).fit(wrap(X), y), fast_on_rare_words(seed, gaps)
         assert edges(selector) == pytest.approx(tree, abs=1e-10)

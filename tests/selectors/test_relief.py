@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from interplay import SURF, MultiSURF, Relief, ReliefF, TuRF
-from interplay.measures.margins import engine, parts, rules, space
+from interplay.neighbours import engine, parts, rules, space
 from interplay.table import read_features
 
 ONE_PASS = [Relief(), ReliefF(), SURF(), SURF(star=True), MultiSURF(), MultiSURF(star=True)]

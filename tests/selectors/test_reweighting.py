@@ -13,10 +13,10 @@ from sklearn.datasets import make_friedman1
 from sklearn.exceptions import ConvergenceWarning
 
 from interplay import RGS, GFlip, Simba, hypothesis_margin
-from interplay.measures.margins.ascent import WeightedSpace
-from interplay.measures.margins.objectives import MeanMargin, PredictionError
-from interplay.measures.margins.points import Points
-from interplay.measures.margins.subsets import Subset
+from interplay.neighbours.ascent import WeightedSpace
+from interplay.neighbours.objectives import MeanMargin, PredictionError
+from interplay.neighbours.points import Points
+from interplay.neighbours.subsets import Subset
 from interplay.table import read_data, read_features
 
 CATEGORICAL = np.arange(7) >= 4
@@ -124,7 +124,7 @@ def test_gflip_ends_where_no_flip_widens_the_margin(n_rows, n_classes):
 
 @pytest.mark.parametrize("class_size", [63, 64, 65, 129])
 def test_flips_keep_the_margin_exact_across_blocks_and_tiles(class_size, monkeypatch):
-    monkeypatch.setattr("interplay.measures.margins.subsets._DISTANCES_PER_TILE", 5000)
+    monkeypatch.setattr("interplay.neighbours.subsets._DISTANCES_PER_TILE", 5000)
     X, y = mixed(class_size + 20)[0], (np.arange(class_size + 20) < 20).astype(np.int32)
     squares, subset = naive.standard_differences(X, CATEGORICAL), Subset(points_and_target(X, y)[0], y, CATEGORICAL)
     for column in (0, 6, 3, 0, 5, 4, 3):
@@ -221,7 +221,7 @@ def peak_bytes(call, *arguments):
     ],
 )
 def test_memory_does_not_grow_with_rows_squared(call, monkeypatch):
-    monkeypatch.setattr("interplay.selectors.gflip.MAX_HELD_ROWS", 500)
+    monkeypatch.setattr("interplay.selectors.relief.gflip.MAX_HELD_ROWS", 500)
     X = uniform(6500, 3)
     assert peak_bytes(call, X, X[:, 0] > 0) < 6500**2
 

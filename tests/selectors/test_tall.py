@@ -12,10 +12,10 @@ from scipy.stats import chi2
 from sklearn.feature_selection import SelectKBest
 
 from interplay import InteractionSelector
-from interplay.measures.models.blocks import deal_rows, draw_rows, fit_blocks
-from interplay.measures.models.remainder import Remainder
-from interplay.measures.models.terms import Form, Term
-from interplay.selectors.interaction import faint
+from interplay.interactions import faint
+from interplay.regression.blocks import deal_rows, draw_rows, fit_blocks
+from interplay.regression.remainder import Remainder
+from interplay.regression.terms import Form, Term
 from interplay.table import read_data
 
 N = 40_000  # The sample then has 4,400 rows, and shows a third as many standard errors.

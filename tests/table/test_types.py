@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from interplay import FCBF, relevance
+from interplay.report.labelled import sample_columns
 from interplay.table import read_data, read_features, take_rows
 from interplay.table.codes import pool_rare_levels, read_levels
-from interplay.table.labelled import sample_columns
 
 N = 60
 ROWS = np.arange(N)

@@ -8,7 +8,7 @@ import click
 import pandas as pd
 
 from ..files import write_frame
-from ..measures.interactions import find_interactions
+from ..interactions.listing import find_interactions
 from ..report.wording import counted
 from .document import print_document
 from .genotypes import far_apart, note_sex_linkage, with_loci, write_name_list

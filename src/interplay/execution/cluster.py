@@ -18,8 +18,8 @@ except ImportError as error:
     raise ImportError("A cluster needs Dask: pip install 'dask[distributed]'") from error
 
 from .blas import serial_blas
-from .config import current_settings, using_settings
 from .parcel import Parcel
+from .settings import current_settings, using_settings
 from .step import Step
 
 # Dask spreads tasks over all workers, wherever their data lies, only if there are over twice as many as threads.

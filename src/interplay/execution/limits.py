@@ -1,9 +1,9 @@
-"""Refuse at once what cannot fit in memory."""
+"""Refuse at once what cannot fit in memory, or would never finish."""
 
 from functools import cache
 from pathlib import Path
 
-from .config import current_settings
+from .settings import current_settings
 
 _SHARE = 0.75  # The table and the rest of the machine need room too.
 _CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -38,4 +38,13 @@ def refuse_oversized(n_bytes: float, what: str, advice: str) -> None:
         raise ValueError(
             f"{what} needs {_size(n_bytes)}, and the limit is {_size(_limit())}. {advice} "
             "config_context(max_memory=...) or --max-memory raises the limit."
+        )
+
+
+def refuse_endless(n_groups: int, order: int, advice: str) -> None:
+    limit = min(current_settings().max_groups, 2**62)
+    if n_groups > limit:
+        raise ValueError(
+            f"There are {n_groups:.1e} groups of {order} columns, and the limit is {limit:.1e}. {advice} "
+            "config_context(max_groups=...) or --max-groups raises the limit."
         )

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..kernels.vectors import aligned_zeros
+from ..kernels.simd.vectors import aligned_zeros
 from .step import code_digest
 
 

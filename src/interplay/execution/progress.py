@@ -6,7 +6,7 @@ from datetime import timedelta
 from time import monotonic
 from typing import TypeVar
 
-from .config import current_settings
+from .settings import current_settings
 
 Item = TypeVar("Item")
 

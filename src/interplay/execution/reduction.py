@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from .checkpoint import Checkpoint
-from .config import current_settings
 from .progress import with_progress
 from .runner import map_locally
+from .settings import current_settings
 from .step import Step
 
 Tile = TypeVar("Tile")

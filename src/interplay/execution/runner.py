@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
-from .config import changed_settings, current_settings, using_settings
 from .progress import with_progress
+from .settings import changed_settings, current_settings, using_settings
 
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")

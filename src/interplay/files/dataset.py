@@ -13,12 +13,12 @@ from scipy import sparse
 from ..report.wording import counted
 from ..table import LazyTable
 from .contents import Contents, is_text
+from .genotypes.plink import refuse_other_genotypes
+from .genotypes.samples import decode_phenotype, with_raw_roles
 from .identifiers import find_identifiers
 from .joining import SideFile
 from .names import find_names, listed, match_name, match_names
-from .plink import refuse_other_genotypes
 from .reading import read_contents, reading
-from .samples import decode_phenotype, with_raw_roles
 from .storage import StrPath
 
 _MOST_LOOKALIKE_NOTES = 3

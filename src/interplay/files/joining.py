@@ -8,12 +8,12 @@ from typing import Self
 import pandas as pd
 
 from ..report.wording import counted
-from .cells import tidy
 from .contents import ROW_NAMES, Contents
+from .genotypes.samples import FAMILY, INDIVIDUAL, SAMPLE_KEY, read_sample_file, without_missing_code
 from .identifiers import find_identifiers
 from .names import find_names, listed, match_name, repeated
 from .reading import is_delimited, read_contents, reading
-from .samples import FAMILY, INDIVIDUAL, SAMPLE_KEY, read_sample_file, without_missing_code
+from .text.cells import tidy
 
 
 @dataclass(frozen=True, eq=False)

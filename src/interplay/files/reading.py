@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from .columnar import read_feather, read_parquet
 from .contents import Contents
-from .delimited import read_delimited
-from .matrices import read_matlab, read_svmlight
+from .formats.columnar import read_feather, read_parquet
+from .formats.matrices import read_matlab, read_svmlight
+from .formats.orange import read_tab
+from .formats.weka import read_arff
+from .formats.workbook import read_workbook
+from .genotypes.plink import read_bed
 from .names import require_distinct
-from .orange import read_tab
-from .plink import read_bed
 from .storage import STANDARD_INPUT, StrPath, format_extension
-from .weka import read_arff
-from .workbook import read_workbook
+from .text.delimited import read_delimited
 
 _READERS: dict[str, Callable[..., Contents]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),

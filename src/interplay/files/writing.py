@@ -11,9 +11,9 @@ import pandas as pd
 from ..execution.atomic import replacing, write_text
 from .dataset import Dataset
 from .extras import require
+from .formats.weka import write_arff
 from .identifiers import is_zero_padded
 from .storage import StrPath, check_destination, format_extension, is_compressed
-from .weka import write_arff
 
 # Without a function, a link or another sheet, a leading sign is harmless: "-1.5" and "+/-" stay as they are.
 _FORMULA = re.compile(r"\s*(=.|[-+@].*[(|!])", re.DOTALL)

@@ -1,6 +1,7 @@
 """Keep compiled kernels on disk, so that no upgrade, damage, full disk or second process can load the wrong code."""
 
 import hashlib
+import inspect
 import pickle
 import re
 from contextlib import suppress
@@ -17,11 +18,12 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 @cache
-def _digest(module: str) -> str:
-    """Of a module in this folder, and of all that it imports from here."""
-    source = Path(__file__).with_name(f"{module}.py").read_text("utf-8")
-    imported = map(_digest, re.findall(r"^from \.(\w+) import", source, re.MULTILINE))
-    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()
+def _digest(file: Path) -> str:
+    """Of a module, and of all the kernels' modules that it imports."""
+    source = file.read_text("utf-8")
+    imports = re.findall(r"^from (\.+)([\w.]+) import", source, re.MULTILINE)
+    files = (file.parents[len(dots) - 1].joinpath(*name.split(".")).with_suffix(".py") for dots, name in imports)
+    return hashlib.sha256("".join([source, *map(_digest, files)]).encode()).hexdigest()
 
 
 class KernelCache(FunctionCache):
@@ -32,7 +34,7 @@ class KernelCache(FunctionCache):
     """
 
     def _file(self, signature: Any, codegen: Any) -> Path:
-        module = self._py_func.__module__.rpartition(".")[2]
+        module = Path(inspect.getfile(self._py_func))
         key = self._index_key(signature, codegen), _digest(module), numba.__version__, numba.config.BOUNDSCHECK
         name = f"{self._impl.filename_base}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
         return Path(self.cache_path, name)

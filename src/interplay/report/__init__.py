@@ -1,7 +1,6 @@
-"""Plain data to SVG and HTML. Nothing here knows a selector."""
+"""All that only the page needs: plain data to SVG and HTML."""
 
-from .intervals import Interval, IntervalTable, interval_report
-from .page import Report
-from .selection import selection_report
+import lazy_loader
 
-__all__ = ["Interval", "IntervalTable", "Report", "interval_report", "selection_report"]
+# A fit keeps a few counts for the page, and must not wait for the libraries that draw it.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from ..measures.tree import Tree, falling
+from ..information.tree import Tree, falling
 from .findings import Findings
 
 _LEAST_SIMILARITY = 0.02  # Forks below this would only blur the root.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..measures.tree import Tree
+from ..information.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..measures.pairs import MOST_ROWS, PairTables
+from ..report.labelled import Sample, sample_columns, sample_target
+from ..report.pairs import MOST_ROWS, PairTables
 from ..table import Table, Target
-from ..table.labelled import Sample, sample_columns, sample_target
 from .selection import Selection
 
 _MOST_COLUMNS = 12

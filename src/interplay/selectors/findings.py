@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..measures.tree import Tree, strongest_tree
+from ..information.tree import Tree, strongest_tree
 from ..report.findings import Findings, HeatMap, Link
 from .evidence import Evidence
 from .selection import Selection

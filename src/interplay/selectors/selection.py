@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..measures.tree import Tree
+from ..information.tree import Tree
 from ..table import Table
 
 # A verdict may name `{representative}` and `{partners}`.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..execution import spans
-from ..kernels.transpose import transpose_bytes
+from ..kernels.simd.transpose import transpose_bytes
 
 _ROWS_PER_COPY = 1024  # A transposing copy of this many rows stays in the cache.
 FEW_CELLS = 1 << 15  # Below this, no shortcut repays its compilation.

@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 
 from ..execution import refuse_oversized, run_tiles, spans
-from ..kernels.bits import LINE_BYTES
 from ..kernels.codes import Codes
-from ..kernels.planes import Planes, pack_shelves
-from ..kernels.vectors import BITS, DOUBLES, LANES, aligned_zeros
+from ..kernels.counting.planes import Planes, pack_shelves
+from ..kernels.simd.bits import LINE_BYTES
+from ..kernels.simd.vectors import BITS, DOUBLES, LANES, aligned_zeros
 
 _ROWS_PER_TILE = 1 << 15  # times shelves
 

@@ -1,0 +1,1 @@
+"""Formats with rules of their own."""

@@ -1,0 +1,1 @@
+"""Genotypes, and the files that describe their samples."""

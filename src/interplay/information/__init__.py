@@ -1,0 +1,1 @@
+"""Entropies, cross-tables, dependence, the feature tree and consistency."""

@@ -1,0 +1,1 @@
+"""Count tables of columns, and score them."""

@@ -1,0 +1,152 @@
+"""Count the tables of an *anchor*, all members of a group but one, with a whole shelf of such other members.
+
+An anchor is a *prefix*, which many anchors share, and one last column. One sum of bit lines per set of rows counts
+the whole shelf. Only the last column's rarer levels are counted: its commonest is what the prefix has left over.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..codes import MISSING, Codes, cross, group_rows, read_column
+from ..jit import helper, inline
+from ..simd.bits import sum_lines
+from ..simd.vectors import BITS, LANES, load, store
+
+
+class Workspace(NamedTuple):
+    """Scratch arrays for one tile. A *set* is one class of one cell; `counts` has `width` places per set.
+
+    The first cell is spare. Those of the prefix follow, and then the occupied ones of the anchor.
+    """
+
+    counts: np.ndarray
+    sizes: np.ndarray  # rows per set
+    width: int
+    n_classes: int
+
+
+SPARE, PREFIX = range(2)
+
+
+class Splits(NamedTuple):
+    """Scratch arrays that sort the rows into sets. Set s of a list is rows[starts[s]:starts[s + 1]]."""
+
+    levels: np.ndarray  # of the column last read
+    prefix_starts: np.ndarray
+    prefix_rows: np.ndarray
+    rarer_starts: np.ndarray  # those of the prefix's rows that lack the last column's commonest level
+    rarer_rows: np.ndarray
+    starts: np.ndarray  # a list per anchor of a batch: the prefix's sets within each level of the last column
+    rows: np.ndarray
+
+
+@helper
+def split_prefix(codes: Codes, members: np.ndarray, classes: np.ndarray, k: int, splits: Splits) -> tuple[int, int]:
+    """Group the rows by the members' cell, gaps last, and then by class. Return the cells and their freedom."""
+    cells = splits.rarer_rows[: len(classes)]
+    for row in range(len(cells)):
+        cells[row] = 0
+    n_cells = freedom = 1
+    for member in members:
+        read_column(codes, member, splits.levels)
+        cross(cells, splits.levels, n_cells)
+        n_cells *= codes.levels[member]
+        freedom *= codes.levels[member] - 1
+    for row in range(len(cells)):
+        cells[row] = (n_cells if cells[row] == MISSING else cells[row]) * k + classes[row]
+    group_rows(cells, (n_cells + 1) * k, splits.prefix_starts, splits.prefix_rows)
+    return n_cells, freedom
+
+
+@inline
+def _append_if(
+    rows: np.ndarray, start: int, stop: int, levels: np.ndarray, level: int, is_equal: bool, out: np.ndarray, end: int
+) -> int:
+    for place in range(np.uint64(start), np.uint64(stop)):  # No branch, since the levels follow no pattern.
+        out[np.uint64(end)] = row = rows[place]
+        end += (levels[np.uint32(row)] == np.int32(level)) == is_equal
+    return end
+
+
+@helper
+def split_last(codes: Codes, column: int, commonest: int, n_sets: int, splits: Splits, anchor: int) -> None:
+    """Split the prefix's sets by a column's levels, and then its gaps. Those of the commonest level stay empty."""
+    levels, prefix_starts, prefix_rows, rarer_starts, rarer_rows = splits[:5]
+    starts, rows, n_levels = splits.starts[anchor], splits.rows[anchor], codes.levels[column]
+    read_column(codes, column, levels)
+    rarer_starts[0] = end = 0
+    for subset in range(n_sets):
+        start, stop = prefix_starts[subset], prefix_starts[subset + 1]
+        rarer_starts[subset + 1] = end = _append_if(prefix_rows, start, stop, levels, commonest, False, rarer_rows, end)
+    starts[0] = end = 0
+    for index in range(n_levels + 1):
+        level = index if index < n_levels else MISSING
+        for subset in range(n_sets):
+            if level != commonest and end < rarer_starts[n_sets]:
+                start, stop = rarer_starts[subset], rarer_starts[subset + 1]
+                end = _append_if(rarer_rows, start, stop, levels, level, True, rows, end)
+            starts[index * n_sets + subset + 1] = end
+
+
+@inline
+def _is_occupied(starts: np.ndarray, cell: int, k: int) -> bool:
+    return starts[np.uint64(cell * k)] < starts[np.uint64(cell * k + k)]
+
+
+@helper
+def _count_cell(
+    strips: np.ndarray, used: int, rows: np.ndarray, starts: np.ndarray, cell: int, work: Workspace, place: int
+) -> None:
+    """Count a shelf's first `used` positions in each class of a cell, into a place of the workspace."""
+    for label in range(work.n_classes):
+        run, subset = np.uint64(cell * work.n_classes + label), place * work.n_classes + label
+        start, stop = starts[run], starts[run + np.uint64(1)]
+        work.sizes[subset] = stop - start
+        for strip in range((used + BITS - 1) // BITS):
+            at = subset * work.width + strip * BITS
+            sum_lines(strips[strip], rows, start, stop, work.counts, at, used - strip * BITS)
+
+
+@helper
+def count_prefix(strips: np.ndarray, used: int, splits: Splits, n_cells: int, work: Workspace) -> None:
+    for cell in range(n_cells):
+        if _is_occupied(splits.prefix_starts, cell, work.n_classes):
+            _count_cell(strips, used, splits.prefix_rows, splits.prefix_starts, cell, work, PREFIX + cell)
+
+
+@inline
+def _derive(work: Workspace, whole: int, target: int, end: int, used: int) -> None:
+    """Give a cell what is left of the cell `whole` by those after it, up to `end`."""
+    k = work.n_classes
+    for label in range(k):
+        source, to = whole * k + label, target * k + label
+        for part in range(to + k, end * k, k):
+            work.sizes[to] = work.sizes[source] - work.sizes[part]
+            for at in range(0, used, LANES):
+                rest = load(work.counts, source * work.width + at) - load(work.counts, part * work.width + at)
+                store(work.counts, to * work.width + at, rest)
+            source = to
+        if source != to:
+            work.sizes[to] = work.sizes[source]
+            for at in range(0, used, LANES):
+                store(work.counts, to * work.width + at, load(work.counts, source * work.width + at))
+
+
+@helper
+def count_anchor(
+    strips: np.ndarray, used: int, splits: Splits, anchor: int, n_cells: int, n_levels: int, work: Workspace
+) -> tuple[int, int]:
+    """Count a shelf in an anchor's occupied cells, given its counts in the prefix's. Return the range of the cells."""
+    rows, starts, end = splits.rows[anchor], splits.starts[anchor], PREFIX + n_cells
+    for cell in range(n_cells):
+        if not _is_occupied(splits.prefix_starts, cell, work.n_classes):
+            continue
+        derived, counted = end, end + 1
+        for level in range(n_levels + 1):
+            end = counted  # The gaps, which are counted last, make no cell.
+            if _is_occupied(starts, level * n_cells + cell, work.n_classes):
+                _count_cell(strips, used, rows, starts, level * n_cells + cell, work, counted)
+                counted += 1
+        _derive(work, PREFIX + cell, derived, counted, used)
+    return PREFIX + n_cells, end

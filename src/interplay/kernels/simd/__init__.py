@@ -1,0 +1,1 @@
+"""Explicit vectors, and the bit operations that are built on them."""

@@ -1,1 +1,0 @@
-"""Entropies, tests, the group scan, the feature tree and margins."""

@@ -1,0 +1,1 @@
+"""Search all sets of columns of one size, and keep the best."""

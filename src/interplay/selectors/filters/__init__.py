@@ -1,0 +1,1 @@
+"""Selectors that count: information filters, consistency and clustering."""

@@ -1,0 +1,1 @@
+"""Selectors that compare neighbouring rows."""

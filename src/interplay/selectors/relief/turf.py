@@ -1,0 +1,76 @@
+"""Tuned ReliefF."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ...neighbours.engine import eliminate
+from ...table import Table, Target, read_data
+from ..base import Selector
+from ..parameters import check_number
+from ..selection import Selection
+from .one_pass import MarginSelector, ReliefF
+
+
+class TuRF(Selector):
+    """Score the columns, drop the worst, and score again, so that noise blurs the distances less each round.
+
+    Moore and White, "Tuning ReliefF for genome-wide genetic analysis", 2007. Columns rank by the round that dropped
+    them, then by their last score. An importance is the rounds survived plus a fraction that keeps that order.
+
+    Parameters
+    ----------
+    estimator : Relief, ReliefF, SURF, MultiSURF or None
+        What scores each round; None is `ReliefF()`. Its `categorical_features` and `task` apply unless set here.
+    n_features_to_select : int, float or None
+        Where to stop. None is 10, or half of fewer than 20 columns.
+    step : float
+        The share of the remaining columns that each round drops.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).integers(0, 2, (300, 40))
+    >>> TuRF(n_features_to_select=2).fit(X, X[:, 2] ^ X[:, 5]).get_support(indices=True)
+    array([2, 5])
+    """
+
+    estimator: MarginSelector | None
+    step: float
+
+    def __init__(
+        self,
+        estimator: MarginSelector | None = None,
+        n_features_to_select: float | None = None,
+        *,
+        step: float = 0.1,
+        categorical_features: Any = "auto",
+        task: str = "auto",
+        n_jobs: int | None = -1,
+    ) -> None:
+        self._set_parameters(locals())
+
+    def _scorer(self) -> MarginSelector:
+        if not isinstance(self.estimator, MarginSelector | None):
+            raise ValueError(f"TuRF needs Relief, ReliefF, SURF or MultiSURF as its estimator; got {self.estimator!r}.")
+        return self.estimator or ReliefF()
+
+    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
+        guesses_types = isinstance(self.categorical_features, str) and self.categorical_features == "auto"
+        types = (self._scorer() if guesses_types else self).categorical_features
+        return read_data(X, y, types, (self._scorer() if self.task == "auto" else self).task)
+
+    def _select(self, table: Table, target: Target) -> Selection:
+        check_number(self.step, "step", Real, min_val=0, max_val=1, include_boundaries="neither")
+        scorer, usable = self._scorer(), table.usable
+        count = self._count(table) or min(10, (len(usable) + 1) // 2)
+        result = eliminate(
+            lambda left: scorer._margins(table.take(usable[left]), target).scores(), len(usable), count, self.step
+        )
+
+        selection = Selection.of(table, usable, result.rounds + (result.scores + 2) / 5, "dropped")
+        selection.keep(usable[result.best_first()[:count]])
+        selection.scores = {"last_score": np.zeros(table.n_columns)}
+        selection.scores["last_score"][usable] = result.scores
+        return selection

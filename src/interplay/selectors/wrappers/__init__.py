@@ -1,0 +1,1 @@
+"""Selectors that run models or other selectors."""
