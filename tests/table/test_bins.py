@@ -34,7 +34,7 @@ def awkward_columns(gaps):
 def test_bins_equal_their_definition(bins, gaps, wrap):
     X, y = awkward_columns(gaps)
     cuts = [naive.mdl_cuts(column, y) if bins == "mdl" else naive.equal_frequency_cuts(column, bins) for column in X.T]
-    assert_array_equal(binned(wrap(X), y, bins).T, list(map(naive.apply_cuts, X.T, cuts)))
+    assert_array_equal(binned(wrap(X), y, bins).T, list(map(naive.apply_cuts, X.T, cuts, strict=True)))
 
 
 def test_mdl_cuts_of_iris_are_the_known_ones():

@@ -33,7 +33,7 @@ def far_apart(search: Callable[[int], pd.DataFrame], top: int, min_distance: int
     wanted = top + _SPARE_GROUPS
     while True:
         groups = search(wanted)
-        loci = map(zip, groups["chromosome"], groups["position"])
+        loci = map(zip, groups["chromosome"], groups["position"], strict=True)
         far = groups.loc[[_are_apart(members, min_distance) for members in loci]]
         if len(far) >= top or len(groups) < wanted:
             return far.head(top).reset_index(drop=True)

@@ -63,7 +63,7 @@ def distance(text: str) -> int:
     """
     try:
         return max(round(_amount(text)), 1)
-    except (click.BadParameter, OverflowError):
+    except click.BadParameter, OverflowError:
         raise click.BadParameter(f"{text!r} is not a distance, such as 250000, 250kb or 1Mb.") from None
 
 
@@ -73,7 +73,7 @@ def _assignment(text: str) -> tuple[str, Any]:
         raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE.")
     try:
         return name, ast.literal_eval(value.title() if value in ("true", "false", "none") else value)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value
 
 

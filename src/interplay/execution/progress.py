@@ -4,24 +4,21 @@ import sys
 from collections.abc import Iterator
 from datetime import timedelta
 from time import monotonic
-from typing import TypeVar
 
 from .settings import current_settings
-
-Item = TypeVar("Item")
 
 _QUIET_SECONDS = 0.5
 _LOG_SECONDS = 5, 600  # the least and the most between lines
 
 
-def with_progress(items: Iterator[Item], total: int, label: str, done: int = 0) -> Iterator[Item]:
+def with_progress[Item](items: Iterator[Item], total: int, label: str, done: int = 0) -> Iterator[Item]:
     """`done` of the `total` were finished by an earlier run, and are not among the items."""
     if not current_settings().progress or total < 2:
         return items
     return (_with_bar if sys.stderr.isatty() else _with_lines)(items, total, label, done)
 
 
-def _with_bar(items: Iterator[Item], total: int, label: str, done: int) -> Iterator[Item]:
+def _with_bar[Item](items: Iterator[Item], total: int, label: str, done: int) -> Iterator[Item]:
     from rich.console import Console  # rich is slow to import
     from rich.progress import Progress
 
@@ -39,7 +36,7 @@ def _with_bar(items: Iterator[Item], total: int, label: str, done: int) -> Itera
             bar.stop()
 
 
-def _with_lines(items: Iterator[Item], total: int, label: str, done: int) -> Iterator[Item]:
+def _with_lines[Item](items: Iterator[Item], total: int, label: str, done: int) -> Iterator[Item]:
     least, most = _LOG_SECONDS
     start, due = monotonic(), float(least)
     for count, item in enumerate(items, 1):

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from .checkpoint import Checkpoint
 from .progress import with_progress
 from .runner import map_locally
 from .settings import current_settings
 from .step import Step
-
-Tile = TypeVar("Tile")
-Result = TypeVar("Result")
 
 _LEAST_TILES_TO_SEND, _LEAST_TILES_TO_RECORD = 8, 2
 
@@ -22,7 +19,7 @@ def is_plain_run() -> bool:
     return current_settings().client is None and current_settings().checkpoint is None
 
 
-def reduce_tiles(
+def reduce_tiles[Tile, Result](
     function: Callable[[Tile], Result],
     tiles: Sequence[Tile],
     merge: Callable[[Result, Result], Result],

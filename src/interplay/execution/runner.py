@@ -8,15 +8,11 @@ from contextlib import AbstractContextManager
 from functools import cache
 from itertools import count
 from numbers import Integral
-from typing import TypeVar
 
 from joblib import cpu_count
 
 from .progress import with_progress
 from .settings import changed_settings, current_settings, using_settings
-
-Tile = TypeVar("Tile")
-Result = TypeVar("Result")
 
 _QUEUED_PER_THREAD = 3  # Bounds the results held, and the work left to drop on Ctrl-C.
 _count_cores = cache(cpu_count)
@@ -49,7 +45,9 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="interplay")
 
 
-def _map_on_threads(function: Callable[[Tile], Result], tiles: Sequence[Tile], threads: int) -> Iterator[Result]:
+def _map_on_threads[Tile, Result](
+    function: Callable[[Tile], Result], tiles: Sequence[Tile], threads: int
+) -> Iterator[Result]:
     settings = current_settings().for_tile()
 
     def run(tile: Tile) -> Result:
@@ -70,12 +68,14 @@ def _map_on_threads(function: Callable[[Tile], Result], tiles: Sequence[Tile], t
             future.cancel()
 
 
-def map_locally(function: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator[Result]:
+def map_locally[Tile, Result](function: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator[Result]:
     threads = current_settings().threads or _available_threads()
     return _map_on_threads(function, tiles, threads) if min(threads, len(tiles)) > 1 else map(function, tiles)
 
 
-def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: str = "Working") -> Iterator[Result]:
+def map_tiles[Tile, Result](
+    function: Callable[[Tile], Result], tiles: Sequence[Tile], label: str = "Working"
+) -> Iterator[Result]:
     """Yield each tile's result, in the order of the tiles.
 
     Cut tiles by the shape of the job alone, so that the thread count changes no sum, and keep each under about a tenth
@@ -84,11 +84,11 @@ def map_tiles(function: Callable[[Tile], Result], tiles: Sequence[Tile], label: 
     return with_progress(map_locally(function, tiles), len(tiles), label)
 
 
-def in_turn(steps: Sequence[Tile], label: str) -> Iterator[Tile]:
+def in_turn[Tile](steps: Sequence[Tile], label: str) -> Iterator[Tile]:
     """Yield steps that each depend on the last, showing their progress."""
     return with_progress(iter(steps), len(steps), label)
 
 
-def run_tiles(function: Callable[[Tile], object], tiles: Sequence[Tile], label: str = "Working") -> None:
+def run_tiles[Tile](function: Callable[[Tile], object], tiles: Sequence[Tile], label: str = "Working") -> None:
     """Run tiles that each fill their own part of an array."""
     deque(map_tiles(function, tiles, label), maxlen=0)

@@ -18,7 +18,7 @@ class Settings:
     threads: int | None = None  # None: every core
     steps: Iterator[int] | None = None  # numbers the reductions of one fit
 
-    def for_tile(self) -> "Settings":
+    def for_tile(self) -> Settings:
         """Only the limits carry over. A tile that waited for its own pool or cluster could wait for ever."""
         return Settings(max_groups=self.max_groups, max_memory=self.max_memory, threads=1)
 

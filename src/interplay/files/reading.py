@@ -80,7 +80,7 @@ def reading(path: Path) -> Iterator[None]:
         if path.is_file() and path.stat().st_size == 0:
             raise ValueError("The file is empty.")
         yield
-    except (ImportError, MemoryError, FileNotFoundError, IsADirectoryError, PermissionError):
+    except ImportError, MemoryError, FileNotFoundError, IsADirectoryError, PermissionError:
         raise
     # Each format's library has exceptions of its own for a damaged file.
     except Exception as error:

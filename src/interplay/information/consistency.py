@@ -25,12 +25,12 @@ class Partition:
     n_inconsistent: int  # rows outside the majority class of their group
 
     @classmethod
-    def whole(cls, codes: Codes, classes: np.ndarray) -> "Partition":
+    def whole(cls, codes: Codes, classes: np.ndarray) -> Partition:
         """By no column: one group."""
         rows = np.argsort(classes, kind="stable").astype(np.int32)
         return cls(codes, classes, rows, np.zeros_like(rows), len(rows) - int(np.bincount(classes).max()))
 
-    def split(self, columns: np.ndarray | list[int]) -> "Partition":
+    def split(self, columns: np.ndarray | list[int]) -> Partition:
         if not len(columns):
             return self
         rows, groups = self.rows.copy(), self.groups.copy()

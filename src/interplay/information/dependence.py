@@ -28,14 +28,14 @@ class Dependence:
         self.crosstabs = Crosstabs(take_columns(codes, columns))
 
     @classmethod
-    def of(cls, table: Table, target: Target, bins: int | str) -> "Dependence":
+    def of(cls, table: Table, target: Target, bins: int | str) -> Dependence:
         """Of all columns but constants and identifiers."""
         return cls(table.binned(bins, target), target.classes, table.usable)
 
     def __len__(self) -> int:
         return len(self.columns)
 
-    def take(self, which: np.ndarray) -> "Dependence":
+    def take(self, which: np.ndarray) -> Dependence:
         columns = self.columns[which]
         return self if np.array_equal(columns, self.columns) else Dependence(self._codes, self.classes, columns)
 

@@ -19,7 +19,7 @@ class Tree(NamedTuple):
     similarities: np.ndarray
 
     @classmethod
-    def rooted(cls, ends: np.ndarray, similarities: np.ndarray) -> "Tree":
+    def rooted(cls, ends: np.ndarray, similarities: np.ndarray) -> Tree:
         """From the edges of a tree over all columns, (edges, 2), breadth first from column 0."""
         n_columns = len(ends) + 1
         graph = sparse.csr_array((np.ones(len(ends)), tuple(ends.T.astype(np.int32))), (n_columns, n_columns))

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit, types
 
 from .cache import KernelCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # Raised when no cache folder is writable.
@@ -21,7 +19,7 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
-def _internal(function: Function, **options: bool) -> Function:
+def _internal[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     dispatcher = njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
     find_template = dispatcher.get_call_template
     # Numba would compile the function anew for each constant that it is called with.
@@ -29,7 +27,7 @@ def _internal(function: Function, **options: bool) -> Function:
     return dispatcher
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, and that neither allocates nor returns an array.
 
     It skips reference counting.
@@ -37,6 +35,6 @@ def helper(function: Function) -> Function:
     return _internal(function)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into its callers, so that vectors stay in registers and constants unroll its loops."""
     return _internal(function, forceinline=True)

@@ -39,7 +39,7 @@ def _contrast(differences: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _merge(first: tuple[Sums, ...], second: tuple[Sums, ...]) -> tuple[Sums, ...]:
-    return tuple(tuple(map(np.add, *pair)) for pair in zip(first, second, strict=True))
+    return tuple(tuple(map(np.add, *pair, strict=True)) for pair in zip(first, second, strict=True))
 
 
 class Margins:

@@ -133,7 +133,7 @@ class Space:
         out[np.arange(len(rows)), rows] = out[:, self.n_rows :] = np.nan
         return out
 
-    def batches(self, rows: np.ndarray) -> Iterator["Distances"]:
+    def batches(self, rows: np.ndarray) -> Iterator[Distances]:
         """The distances from some rows, as many at a time as the cache holds."""
         for span in _runs((0, len(rows)), self._batch_rows, ROW_TILE):
             yield Distances(self, rows[slice(*span)])

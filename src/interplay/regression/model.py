@@ -64,9 +64,7 @@ class Model(Leftover):
 
     loss: float
 
-    def __init__(
-        self, terms: Terms, meter: Meter, included: tuple[Term, ...] = (), start: "Model | None" = None
-    ) -> None:
+    def __init__(self, terms: Terms, meter: Meter, included: tuple[Term, ...] = (), start: Model | None = None) -> None:
         """`start` is a model whose terms are the first of these."""
         self.terms, self.meter, self.included, self.n_rows = terms, meter, included, terms.n_rows
         self._design: np.ndarray = start._design if start else np.ones((1, self.n_rows))

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from enum import IntEnum, auto
 from functools import lru_cache, reduce, wraps
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -15,8 +15,6 @@ from ..kernels.codes import MISSING
 from ..table import Table
 from ..table.binning import bin_values
 from ..table.codes import codes_from_levels, pool_rare_levels, read_levels
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 _REMEMBERED_BYTES = 1 << 26
 _BYTES_PER_ENTRY = 500  # for its key and its place
@@ -37,7 +35,7 @@ class Term(NamedTuple):
     form: Form
     size: int = 0
 
-    def without(self, column: int) -> "Term":
+    def without(self, column: int) -> Term:
         return self._replace(columns=tuple(member for member in self.columns if member != column))
 
 
@@ -85,11 +83,11 @@ def _bytes(result: Any) -> int:
     return getattr(result, "nbytes", 0) + _BYTES_PER_ENTRY
 
 
-def _remembered(method: Method) -> Method:
+def _remembered[Method: Callable[..., Any]](method: Method) -> Method:
     """Keep a method's results, which are then read-only, in a memory of bounded size that goes with its object."""
 
     @wraps(method)
-    def recall(self: "Terms", *arguments: Any) -> Any:
+    def recall(self: Terms, *arguments: Any) -> Any:
         if (result := self._memory.get(key := (method, *arguments))) is None:
             result = method(self, *arguments)
             if _bytes(result) < _REMEMBERED_BYTES / 32:  # A large basis would push out all that it is made from.

@@ -18,7 +18,7 @@ class Branch(NamedTuple):
     leaves: list[int]
     row: float  # where its stem leaves it, counted from its first leaf
     similarity: float
-    parts: tuple["Branch", ...] = ()
+    parts: tuple[Branch, ...] = ()
 
 
 class Dendrogram(NamedTuple):

@@ -97,7 +97,9 @@ def sample_columns(table: Table, columns: np.ndarray, rows: np.ndarray | None = 
         return _show_date if column in source.dates else _show_number
 
     numbers = (cells if rows is None else cells.take_rows(rows)).numbers(np.arange(len(columns)))
-    return list(map(Sample, numbers.copy(), table.is_numeric[columns].tolist(), map(show, cells.columns.tolist())))
+    return list(
+        map(Sample, numbers.copy(), table.is_numeric[columns].tolist(), map(show, cells.columns.tolist()), strict=True)
+    )
 
 
 def sample_target(target: Target, rows: np.ndarray | None = None) -> Sample:

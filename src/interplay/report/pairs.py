@@ -35,7 +35,7 @@ class PairTables:
     totals: np.ndarray | None  # of a numeric target, (pairs, levels, levels)
 
     @classmethod
-    def count(cls, levels: np.ndarray, classes: np.ndarray, values: np.ndarray | None) -> "PairTables":
+    def count(cls, levels: np.ndarray, classes: np.ndarray, values: np.ndarray | None) -> PairTables:
         """`levels` is (columns, rows), with -1 for a gap. `values` is the target, if it is a number."""
         side, k = int(levels.max(initial=0)) + 2, int(classes.max()) + 1
         pairs = list(zip(*np.tril_indices(len(levels), -1), strict=True))

@@ -11,7 +11,7 @@ class Nominees(NamedTuple):
     scores: np.ndarray  # the screen's: larger is better
     may_be_significant: np.ndarray
 
-    def take(self, which: np.ndarray) -> "Nominees":
+    def take(self, which: np.ndarray) -> Nominees:
         return Nominees(*(field[which] for field in self))
 
     def best(self, count: int) -> np.ndarray:
@@ -20,12 +20,12 @@ class Nominees(NamedTuple):
         above = np.flatnonzero(self.scores >= floor)
         return above[np.lexsort((*self.groups[above].T[::-1], -self.scores[above]))[:count]]
 
-    def merge(self, other: "Nominees", count: int) -> "Nominees":
+    def merge(self, other: Nominees, count: int) -> Nominees:
         both = Nominees(*map(np.concatenate, zip(self, other, strict=True)))
         return both.take(both.best(count)) if len(both.scores) > 4 * count else both
 
     @staticmethod
-    def none(order: int) -> "Nominees":
+    def none(order: int) -> Nominees:
         return Nominees(np.empty((0, order), np.intp), np.empty(0, np.float32), np.empty(0, bool))
 
 

@@ -36,7 +36,7 @@ class GroupTables:
     statistics: np.ndarray
 
     @classmethod
-    def count(cls, codes: Codes, groups: np.ndarray, classes: np.ndarray) -> "GroupTables":
+    def count(cls, codes: Codes, groups: np.ndarray, classes: np.ndarray) -> GroupTables:
         groups, statistics = np.ascontiguousarray(groups), np.empty((len(groups), loglinear.N_STATISTICS))
         k = int(classes.max()) + 1
         size = len(classes) + 30 * k * codes.levels[groups].prod(axis=1).max(initial=1)
@@ -47,13 +47,13 @@ class GroupTables:
         )
         return cls(groups, statistics)
 
-    def take(self, which: np.ndarray) -> "GroupTables":
+    def take(self, which: np.ndarray) -> GroupTables:
         return GroupTables(self.groups[which], self.statistics[which])
 
-    def join(self, other: "GroupTables") -> "GroupTables":
+    def join(self, other: GroupTables) -> GroupTables:
         return GroupTables(np.vstack([self.groups, other.groups]), np.vstack([self.statistics, other.statistics]))
 
-    def best(self, count: int, by_synergy: bool = False) -> "GroupTables":
+    def best(self, count: int, by_synergy: bool = False) -> GroupTables:
         """The first `count` distinct groups by rising p or falling synergy. Ties go to the lowest columns."""
         if not len(self.groups):
             return self

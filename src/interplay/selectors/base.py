@@ -182,7 +182,7 @@ class Selector(SelectorMixin, BaseEstimator):
         *,
         notes: Sequence[str] = (),
         names: Sequence[Hashable] | None = None,
-    ) -> "Report":
+    ) -> Report:
         """A page that explains the selection. It displays in a notebook, and is written to `path` if one is given.
 
         `notes` are sentences to close it with, and `names` replace those of all the columns.

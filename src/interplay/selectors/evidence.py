@@ -37,7 +37,7 @@ class Excerpt:
     n_rows: int
 
     @classmethod
-    def of(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> "Excerpt":
+    def of(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> Excerpt:
         columns, rows = _leading_columns(table, selection, best_first), None
         if table.n_rows > MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(table.n_rows, MOST_ROWS, replace=False))

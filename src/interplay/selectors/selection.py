@@ -34,7 +34,7 @@ class Selection:
     search: pd.DataFrame | None = None  # how far the search went, per order
 
     @classmethod
-    def of(cls, table: Table, columns: np.ndarray, importances: np.ndarray, verdict: str) -> "Selection":
+    def of(cls, table: Table, columns: np.ndarray, importances: np.ndarray, verdict: str) -> Selection:
         """Nothing is kept yet: every column has `verdict`, and all but `columns` have an importance of 0."""
         n = table.n_columns
         selection = cls(np.zeros(n), np.zeros(n, bool), np.empty(n, object), np.full(n, -1))

@@ -22,12 +22,12 @@ class Reading:
     target: str
 
     @classmethod
-    def of(cls, table: Table, target: Target | None) -> "Reading":
+    def of(cls, table: Table, target: Target | None) -> Reading:
         described = "no target" if target is None else f"{target.name}: {target.describe()}"
         n_left_out = 0 if target is None else target.n_left_out
         return cls(table.names, table.describe_types(), table.codes.gaps, table.n_rows, n_left_out, described)
 
-    def renamed(self, names: Sequence[Hashable] | None) -> "Reading":
+    def renamed(self, names: Sequence[Hashable] | None) -> Reading:
         if names is not None and len(names) != len(self.names):
             raise ValueError(f"Expected a name for each of {len(self.names):,} columns; got {len(names):,}.")
         return self if names is None else replace(self, names=pd.Index(names))

@@ -29,11 +29,11 @@ class Cells:
     def n_rows(self) -> int:
         return self.source.n_rows if self.rows is None else len(self.rows)
 
-    def take_rows(self, rows: np.ndarray) -> "Cells":
+    def take_rows(self, rows: np.ndarray) -> Cells:
         samples = {index: sample.take_rows(rows) for index, sample in self.samples.items()}
         return replace(self, rows=rows if self.rows is None else self.rows[rows], samples=samples)
 
-    def keep_at_hand(self, is_numeric: np.ndarray) -> "Cells":
+    def keep_at_hand(self, is_numeric: np.ndarray) -> Cells:
         """Copy these rows out of stored blocks, so that fetching them again is cheap.
 
         Of a large sample, only blocks with numeric columns are copied, since others are read from their codes.

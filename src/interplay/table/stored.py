@@ -38,7 +38,7 @@ class StoredBlock:
             return self.read(columns)
         return np.concatenate([self.read(piece).take(rows, axis=1) for piece in self.pieces(columns)])
 
-    def sample(self, columns: np.ndarray, rows: np.ndarray) -> "Sample":
+    def sample(self, columns: np.ndarray, rows: np.ndarray) -> Sample:
         """Copy these rows of some columns, which are in rising order, to where they are quick to read."""
         scratch = Scratch(len(columns), self.dtype)
         for piece in in_turn(self.pieces(np.arange(len(columns))), "Sampling rows"):
@@ -57,7 +57,7 @@ class Sample(NamedTuple):
     columns: np.ndarray  # of the original, in rising order
     rows: np.ndarray | None = None  # of the copy; None: all
 
-    def take_rows(self, rows: np.ndarray) -> "Sample":
+    def take_rows(self, rows: np.ndarray) -> Sample:
         return self._replace(rows=rows if self.rows is None else self.rows[rows])
 
     def read(self, columns: np.ndarray) -> np.ndarray:

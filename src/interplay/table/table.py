@@ -67,7 +67,7 @@ class Table:
         """Look up names or positions, or one of them. The result is sorted."""
         return find_positions(self.names, columns)
 
-    def take(self, columns: np.ndarray) -> "Table":
+    def take(self, columns: np.ndarray) -> Table:
         cells = replace(self.cells, columns=self.cells.columns[columns])
         return Table(cells, self.is_numeric[columns], self.is_constant[columns], take_columns(self.codes, columns))
 

@@ -37,7 +37,7 @@ class Target:
     def n_classes(self) -> int:
         return int(self.classes.max()) + 1
 
-    def take(self, rows: np.ndarray) -> "Target":
+    def take(self, rows: np.ndarray) -> Target:
         """The target of some rows. Classes that none of them has are dropped."""
         groups = None if self.groups is None else self.groups[rows]
         if self.labels is None:

@@ -70,7 +70,7 @@ def _decode(lines: Sequence[str], is_sparse: bool) -> dict[str, Any]:
 def _dates(texts: pd.Series, date_format: str) -> pd.DatetimeIndex:
     try:
         return parse_dates(texts.tolist(), date_format)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         raise ValueError(f"Column {texts.name!r} holds a value that is no date of the form {date_format!r}.") from None
 
 
