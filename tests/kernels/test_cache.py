@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -32,7 +33,7 @@ def amount():
 def package(tmp_path, monkeypatch):
     folder = tmp_path / "installed"
     folder.mkdir()
-    for name in ("__init__.py", "jit.py", "cache.py"):
+    for name in ("__init__.py", "jit.py", "internals.py"):
         shutil.copy(Path(kernels.__file__).with_name(name), folder)
     (folder / "add.py").write_text(KERNEL)
     (folder / "amount.py").write_text(HELPER.format(1))
@@ -88,3 +89,16 @@ def test_a_read_only_install_caches_in_the_home_folder_or_not_at_all(has_home, p
     if not has_home:
         (tmp_path / "home").touch()
     assert [run(), run()] == [(11, False), (11, has_home)]
+
+
+def test_kernels_compile_where_the_user_has_disabled_numba(package, monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", True)
+    assert [run(), run()] == [(11, False), (11, True)]
+    assert numba.config.DISABLE_JIT
+
+
+def test_only_one_module_uses_the_private_parts_of_numba():
+    documented = r"numba\.core import (cgutils|event)$"
+    sources = {path.name: path.read_text() for path in Path(kernels.__file__).parents[1].rglob("*.py")}
+    users = [name for name, text in sources.items() if "numba.core" in re.sub(documented, "", text, flags=re.M)]
+    assert users == ["internals.py"]

@@ -1,30 +1,16 @@
 """The one place that sets Numba's options."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
-from numba import njit, types
-
-from .cache import KernelCache
+from .internals import cached_dispatcher, internal_dispatcher
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # Raised when no cache folder is writable.
-        dispatcher._cache = KernelCache(function)
-    return dispatcher
-
-
-def _internal[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
-    dispatcher = njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function)
-    find_template = dispatcher.get_call_template
-    # Numba would compile the function anew for each constant that it is called with.
-    dispatcher.get_call_template = lambda args, keywords: find_template(tuple(map(types.unliteral, args)), keywords)
-    return dispatcher
+    return cached_dispatcher(function, **_OPTIONS)
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
@@ -32,9 +18,9 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
 
     It skips reference counting.
     """
-    return _internal(function)
+    return internal_dispatcher(function, **_OPTIONS)
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into its callers, so that vectors stay in registers and constants unroll its loops."""
-    return _internal(function, forceinline=True)
+    return internal_dispatcher(function, forceinline=True, **_OPTIONS)

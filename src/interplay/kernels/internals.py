@@ -1,16 +1,18 @@
-"""Keep compiled kernels on disk, so that no upgrade, damage, full disk or second process can load the wrong code."""
+"""All that reaches into Numba's private parts. Raise its bound in pyproject.toml once `tests/kernels` passes."""
 
 import hashlib
 import inspect
 import pickle
 import re
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
@@ -27,7 +29,7 @@ def _digest(file: Path) -> str:
 
 
 class KernelCache(FunctionCache):
-    """A file per signature, named by all that went into it.
+    """A file per signature, named by all that went into it, so that no upgrade or damage can load the wrong code.
 
     Numba's own cache watches only a function's own file, while kernels inline helpers from their neighbours. It also
     numbers its files in an index, which two writers or a full disk can leave pointing at other code.
@@ -55,3 +57,34 @@ class KernelCache(FunctionCache):
             code = dumps(self._impl.reduce(compiled))
             with suppress(OSError):  # A full disk costs a recompilation next time, not this result.
                 self._file(signature, compiled.codegen).write_bytes(hashlib.sha256(code).digest() + code)
+
+
+@contextmanager
+def _compiler_enabled() -> Iterator[None]:
+    """Suspend NUMBA_DISABLE_JIT. It is meant for the user's own code: vector instructions have no form in Python."""
+    with global_compiler_lock:
+        was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            numba.config.DISABLE_JIT = was_disabled
+
+
+def cached_dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    """Like `numba.njit(cache=True)`, with a `KernelCache`."""
+    with _compiler_enabled():
+        dispatcher = numba.njit(**options)(function)
+    dispatcher.compile = _compiler_enabled()(dispatcher.compile)
+    with suppress(RuntimeError):  # Raised when no cache folder is writable.
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
+
+
+def internal_dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    """Like `numba.njit`, without reference counting and without a way to call the function from Python."""
+    with _compiler_enabled():
+        dispatcher = numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function)
+    find_template, unliteral = dispatcher.get_call_template, numba.types.unliteral
+    # Numba would compile the function anew for each constant that it is called with.
+    dispatcher.get_call_template = lambda args, keywords: find_template(tuple(map(unliteral, args)), keywords)
+    return dispatcher
