@@ -6,6 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 
+def best_first(groups: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """Positions of the best, by falling score. Ties go to the lowest columns."""
+    floor = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
+    above = np.flatnonzero(scores >= floor)
+    return above[np.lexsort((*groups[above].T[::-1], -scores[above]))[:count]]
+
+
 class Nominees(NamedTuple):
     groups: np.ndarray  # (groups, order), each in rising order
     scores: np.ndarray  # the screen's: larger is better
@@ -15,10 +22,7 @@ class Nominees(NamedTuple):
         return Nominees(*(field[which] for field in self))
 
     def best(self, count: int) -> np.ndarray:
-        """Positions of the best, by falling score. Ties go to the lowest columns."""
-        floor = np.partition(self.scores, -count)[-count] if count < len(self.scores) else -np.inf
-        above = np.flatnonzero(self.scores >= floor)
-        return above[np.lexsort((*self.groups[above].T[::-1], -self.scores[above]))[:count]]
+        return best_first(self.groups, self.scores, count)
 
     def merge(self, other: Nominees, count: int) -> Nominees:
         both = Nominees(*map(np.concatenate, zip(self, other, strict=True)))

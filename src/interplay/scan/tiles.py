@@ -2,6 +2,7 @@
 
 import math
 import mmap
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,10 @@ from ..execution import run_tiles, spans
 from ..kernels.codes import Codes
 from ..kernels.counting.anchors import PREFIX, Splits, Workspace
 from ..kernels.counting.commonest import find_commonest
+from ..kernels.counting.contrasts import Contrasts
 from ..kernels.counting.scan import Anchors, screen_groups
-from ..kernels.counting.screen import Survivors
+from ..kernels.counting.screen import LogLinear
+from ..kernels.counting.survivors import Survivors
 from ..kernels.simd.vectors import BITS, LANES, aligned_zeros
 from ..table.planes import pack_planes, panel_width
 from .nominees import Nominees
@@ -60,7 +63,7 @@ def _combinations(n: int, k: int, entries: np.ndarray) -> np.ndarray:
 
 
 @dataclass
-class Scan:
+class TiledScan(ABC):
     """All groups of `order` columns, or those that hold one of `required`, or a column outside `known`.
 
     The columns take a lane each. A group's member in the lowest lane is joined to the others, which are its anchor.
@@ -73,8 +76,6 @@ class Scan:
     top: int  # how many of the screen's best to keep
     required: np.ndarray | None = None
     known: np.ndarray | None = None
-    significance: float = 0.0  # Every group whose log-linear p-value may be this small survives too.
-    by_synergy: bool = False
 
     def __post_init__(self) -> None:
         # Special columns come last, so that a group's ends tell whether it is wanted. Known ones thus fall in the
@@ -86,7 +87,6 @@ class Scan:
         commonest, n_others = commonest_levels(self.codes, self.columns)
         lanes = np.lexsort((-self.columns, -n_others, panel_width(self.codes, self.columns), is_special))
         self._planes, self._commonest = pack_planes(self.codes, self.columns[lanes]), commonest[lanes]
-        self._lane_levels = self.codes.levels[self._planes.columns].astype(np.float32)
         self._n_classes = int(self.classes.max()) + 1
         self._tiles = self._cut_tiles() if len(self.columns) >= self.order else np.zeros((1, 4), np.intp)
 
@@ -124,18 +124,30 @@ class Scan:
         n_starts = (n_prefix_cells + 1) * k * max(most_levels + 1, 4) + 1
         starts, rows = np.empty((batch + 2, n_starts), np.int32), np.empty((batch + 2, n_rows + 1), np.int32)
         splits = Splits(np.empty(n_rows, np.int32), starts[0], rows[0], starts[1], rows[1], starts[2:], rows[2:])
-        return splits, Workspace(aligned_zeros(n_sets * width, np.int32), np.empty(n_sets, np.int32), width, k)
+        sizes, cells = np.empty((2, n_sets), np.int32)
+        return splits, Workspace(aligned_zeros(n_sets * width, np.int32), sizes, cells, width, k)
 
     @property
     def tiles(self) -> range:
         return range(len(self._tiles))
 
-    def screen(self, tile: int, floor: float) -> Nominees:
-        """A tile's `top` best groups with scores from `floor` up, and those that may be significant."""
+    @abstractmethod
+    def _screens(self, anchors: Anchors) -> tuple[LogLinear | None, Contrasts | None]:
+        """The one that scores the tables, and None for the other."""
+
+    def survivors(self, tile: int, floor: float) -> tuple[np.ndarray, ...]:
+        """Groups, scores, statistics and freedom: of at least a tile's `top` best with scores from `floor` up."""
         start, stop, *shelves = self._tiles[tile].tolist()
         if start == stop:
-            return Nominees.none(self.order)
-        return self._screen(self._anchors(np.arange(start, stop)), tuple(shelves), np.full(self.top, floor, np.float32))
+            return np.empty((0, self.order), np.intp), *np.empty((3, 0), np.float32)
+        anchors = self._anchors(np.arange(start, stop))
+        found = self._screen(anchors, tuple(shelves), np.full(self.top, floor, np.float32))
+        kept = np.flatnonzero(self._is_kept(found))
+        groups = np.column_stack([anchors.columns[found.anchors[kept]], self._planes.columns[found.lanes[kept]]])
+        return np.sort(groups, axis=1), found.scores[kept], found.statistics[kept], found.freedom[kept]
+
+    def _is_kept(self, found: Survivors) -> np.ndarray:
+        return found.scores >= found.best[0]
 
     def likely_floor(self) -> float:
         """A score that several times `top` groups reach, to judge by a sample. It spares most groups an exact score."""
@@ -148,26 +160,41 @@ class Scan:
         self._screen(self._anchors(np.arange(step // 2, n_anchors, step)), (0, len(self._planes.shelf_width)), best)
         return float(best[0])
 
-    def _screen(self, anchors: Anchors, shelves: tuple[int, int], best: np.ndarray) -> Nominees:
+    def _screen(self, anchors: Anchors, shelves: tuple[int, int], best: np.ndarray) -> Survivors:
         planes = self._planes
         low, high = planes.shelf_panels[list(shelves)] * LANES
         room = int((np.clip(anchors.n_lanes, low, high) - low).sum())
         # There is room for every group, yet few survive. In a mapping of its own, the unused part takes no memory.
         fields = np.ndarray((5, room), np.float32, mmap.mmap(-1, 20 * room + 1, access=mmap.ACCESS_COPY))
-        found = Survivors(
-            anchors=fields[0].view(np.int32),
-            lanes=fields[1].view(np.int32),
-            scores=fields[2],
-            bounds=fields[3],
-            freedom=fields[4],
-            best=best,
-            critical=float(chdtri(1, self.significance)),
-            by_synergy=self.by_synergy,
-        )
+        found = Survivors(fields[0].view(np.int32), fields[1].view(np.int32), fields[2], fields[3], fields[4], best)
         scratch = self._scratch(anchors, shelves)
-        n = screen_groups(self.codes, planes, self._lane_levels, self.classes, anchors, shelves, *scratch, found)
-        freedom, index = np.unique(found.freedom[:n], return_inverse=True)
-        may_be_significant = found.bounds[:n] >= chdtri(freedom, self.significance)[index]
-        kept = np.flatnonzero(may_be_significant | (found.scores[:n] >= found.best[0]))
-        groups = np.column_stack([anchors.columns[found.anchors[kept]], planes.columns[found.lanes[kept]]])
-        return Nominees(np.sort(groups, axis=1), found.scores[kept], may_be_significant[kept])
+        n = screen_groups(self.codes, planes, self.classes, anchors, shelves, *scratch, *self._screens(anchors), found)
+        return Survivors._make([*(field[:n] for field in found[:-1]), best])
+
+
+@dataclass
+class Scan(TiledScan):
+    """Screen groups by the log-linear model of their table against a class."""
+
+    significance: float = 0.0  # Every group whose p-value may be this small survives too.
+    by_synergy: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        lane_levels = self.codes.levels[self._planes.columns].astype(np.float32)
+        self._log_linear = LogLinear(lane_levels, float(chdtri(1, self.significance)), self.by_synergy)
+
+    def _screens(self, anchors: Anchors) -> tuple[LogLinear, None]:
+        return self._log_linear, None
+
+    def _may_be_significant(self, bounds: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+        distinct, index = np.unique(freedom, return_inverse=True)
+        return bounds >= chdtri(distinct, self.significance)[index]
+
+    def _is_kept(self, found: Survivors) -> np.ndarray:
+        return super()._is_kept(found) | self._may_be_significant(found.statistics, found.freedom)
+
+    def screen(self, tile: int, floor: float) -> Nominees:
+        """A tile's `top` best groups with scores from `floor` up, and those that may be significant."""
+        groups, scores, bounds, freedom = self.survivors(tile, floor)
+        return Nominees(groups, scores, self._may_be_significant(bounds, freedom))

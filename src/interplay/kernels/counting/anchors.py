@@ -4,14 +4,14 @@ An anchor is a *prefix*, which many anchors share, and one last column. One sum 
 the whole shelf. Only the last column's rarer levels are counted: its commonest is what the prefix has left over.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..codes import MISSING, Codes, cross, group_rows, read_column
 from ..jit import helper, inline
 from ..simd.bits import sum_lines
-from ..simd.vectors import BITS, LANES, load, store
+from ..simd.vectors import BITS, LANES, load, splat, store
 
 
 class Workspace(NamedTuple):
@@ -22,6 +22,7 @@ class Workspace(NamedTuple):
 
     counts: np.ndarray
     sizes: np.ndarray  # rows per set
+    cells: np.ndarray  # where each cell of the anchor lies in its full table, the first member running fastest
     width: int
     n_classes: int
 
@@ -39,6 +40,13 @@ class Splits(NamedTuple):
     rarer_rows: np.ndarray
     starts: np.ndarray  # a list per anchor of a batch: the prefix's sets within each level of the last column
     rows: np.ndarray
+
+
+@inline
+def present(work: Workspace, subset: int, at: int, n_planes: int, has_gaps: int) -> Any:
+    """The rows of a set that have a value, in each lane of the panel at `at`."""
+    rows = splat(work.sizes[np.uint64(subset)])
+    return rows - load(work.counts, subset * work.width + at + n_planes * LANES) if has_gaps else rows
 
 
 @helper
@@ -135,18 +143,24 @@ def _derive(work: Workspace, whole: int, target: int, end: int, used: int) -> No
 
 @helper
 def count_anchor(
-    strips: np.ndarray, used: int, splits: Splits, anchor: int, n_cells: int, n_levels: int, work: Workspace
+    strips: np.ndarray, used: int, splits: Splits, anchor: int, n_cells: int, last: tuple[int, int], work: Workspace
 ) -> tuple[int, int]:
-    """Count a shelf in an anchor's occupied cells, given its counts in the prefix's. Return the range of the cells."""
+    """Count a shelf in an anchor's occupied cells, given its counts in the prefix's. Return the range of the cells.
+
+    `last` is the last member's number of levels, and its commonest.
+    """
+    n_levels, commonest = last
     rows, starts, end = splits.rows[anchor], splits.starts[anchor], PREFIX + n_cells
     for cell in range(n_cells):
         if not _is_occupied(splits.prefix_starts, cell, work.n_classes):
             continue
         derived, counted = end, end + 1
+        work.cells[derived] = commonest * n_cells + cell
         for level in range(n_levels + 1):
             end = counted  # The gaps, which are counted last, make no cell.
             if _is_occupied(starts, level * n_cells + cell, work.n_classes):
                 _count_cell(strips, used, rows, starts, level * n_cells + cell, work, counted)
+                work.cells[counted] = level * n_cells + cell
                 counted += 1
         _derive(work, PREFIX + cell, derived, counted, used)
     return PREFIX + n_cells, end

@@ -8,8 +8,10 @@ from ..codes import Codes
 from ..jit import helper, kernel
 from ..simd.vectors import LANES
 from .anchors import Splits, Workspace, count_anchor, count_prefix, split_last, split_prefix
+from .contrasts import Contrasts, screen_contrasts
 from .planes import Planes
-from .screen import Survivors, screen_panels
+from .screen import LogLinear, screen_panels
+from .survivors import Survivors
 
 
 class Anchors(NamedTuple):
@@ -31,13 +33,14 @@ def _end_of_batch(anchors: np.ndarray, first: int, most: int) -> int:
 def _screen_batch(
     codes: Codes,
     planes: Planes,
-    lane_levels: np.ndarray,
     classes: np.ndarray,
     anchors: Anchors,
     batch: tuple[int, int],
     shelves: tuple[int, int],
     splits: Splits,
     work: Workspace,
+    log_linear: LogLinear | None,
+    contrasts: Contrasts | None,
     found: Survivors,
     n_found: int,
 ) -> int:
@@ -57,11 +60,16 @@ def _screen_batch(
             used = planes.shelf_width[shelf] if n_panels == last_panel else planes.panel_at[n_panels]
             if i == 0:
                 count_prefix(strips, used, splits, n_cells, work)
-            cells = count_anchor(strips, used, splits, i, n_cells, n_levels, work)
-            if cells[1] - cells[0] > 1:  # One cell alone interacts with nothing.
-                anchor = first + i, n_lanes, n_cells * n_levels, freedom * (n_levels - 1)
-                n_found = screen_panels(
-                    planes, (first_panel, n_panels), lane_levels, anchor, cells, work, found, n_found
+            cells = count_anchor(strips, used, splits, i, n_cells, (n_levels, anchors.commonest[first + i]), work)
+            if cells[1] - cells[0] <= 1:  # One cell alone interacts with nothing.
+                continue
+            panels, anchor = (first_panel, n_panels), (first + i, n_lanes, n_cells * n_levels, freedom * (n_levels - 1))
+            if log_linear is not None:
+                n_found = screen_panels(planes, panels, anchor, cells, work, log_linear, found, n_found)
+            if contrasts is not None:
+                members = anchors.columns[first + i]
+                n_found = screen_contrasts(
+                    planes, panels, codes.levels, members, anchor, cells, work, contrasts, found, n_found
                 )
     return n_found
 
@@ -70,23 +78,25 @@ def _screen_batch(
 def screen_groups(
     codes: Codes,
     planes: Planes,
-    lane_levels: np.ndarray,
     classes: np.ndarray,
     anchors: Anchors,
     shelves: tuple[int, int],
     splits: Splits,
     work: Workspace,
+    log_linear: LogLinear | None,
+    contrasts: Contrasts | None,
     found: Survivors,
 ) -> int:
     """Join each anchor to its lanes in a range of shelves, and return the number of survivors.
 
-    Anchors go in batches, so that a shelf is used many times while it is in the cache.
+    Anchors go in batches, so that a shelf is used many times while it is in the cache. One of the two screens is
+    None, and is not compiled.
     """
     n_found = end = 0
     while end < len(anchors.columns):
         batch = end, _end_of_batch(anchors.columns, end, len(splits.rows))
         n_found = _screen_batch(
-            codes, planes, lane_levels, classes, anchors, batch, shelves, splits, work, found, n_found
+            codes, planes, classes, anchors, batch, shelves, splits, work, log_linear, contrasts, found, n_found
         )
         end = batch[1]
     return n_found

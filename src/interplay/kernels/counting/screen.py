@@ -9,45 +9,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..heap import replace_least
 from ..jit import helper, inline
 from ..simd.vectors import (
     LANES,
     XLOG2X_ERROR,
     at_least,
     floats,
-    lane,
     larger,
     load,
-    root,
     smaller,
     splat,
     store,
     xlog2x,
 )
-from .anchors import SPARE, Workspace
+from .anchors import SPARE, Workspace, present
 from .planes import Planes
+from .survivors import Survivors, keep, lanes_below, surprise
 
 _TO_G2 = 2 * math.log(2)
 
 
-class Survivors(NamedTuple):
-    """Groups that may be significant, or were among the best when they were met."""
+class LogLinear(NamedTuple):
+    """Its survivors' statistic is a bound: no log-linear G² exceeds it, and no log-linear test has less freedom."""
 
-    anchors: np.ndarray
-    lanes: np.ndarray
-    scores: np.ndarray
-    bounds: np.ndarray  # no log-linear G² exceeds it
-    freedom: np.ndarray  # no log-linear test has fewer degrees
-    best: np.ndarray  # a min-heap of the best scores, which starts as -inf
+    lane_levels: np.ndarray  # float32
     critical: float  # the G² that one degree of freedom needs for significance
     by_synergy: bool  # score by synergy per row, not by its evidence
-
-
-@inline
-def _present(work: Workspace, subset: int, at: int, n_planes: int, has_gaps: int) -> Any:
-    rows = splat(work.sizes[np.uint64(subset)])
-    return rows - load(work.counts, subset * work.width + at + n_planes * LANES) if has_gaps else rows
 
 
 @inline
@@ -76,10 +63,10 @@ def _rough_bound(
     for cell in range(cells[0], cells[1]):
         rows = zero
         for label in range(k):
-            rows += _present(work, cell * k + label, at, n_planes, has_gaps)
+            rows += present(work, cell * k + label, at, n_planes, has_gaps)
         per_row = splat(np.float32(1)) / floats(larger(rows, one))
         for label in range(1 if k == 2 else k):
-            rest = _present(work, cell * k + label, at, n_planes, has_gaps)
+            rest = present(work, cell * k + label, at, n_planes, has_gaps)
             share, pooled_rest = floats(rest) * per_row, rows
             for plane in range(n_planes):
                 pooled = zero
@@ -117,7 +104,7 @@ def _cell_terms(work: Workspace, cell: int, at: int, n_planes: int, has_gaps: in
     rows = occupied = zero
     first = cell * work.n_classes
     for subset in range(first, first + work.n_classes):
-        rest = _present(work, subset, at, n_planes, has_gaps)
+        rest = present(work, subset, at, n_planes, has_gaps)
         by_class += xlog2x(rest)
         rows += rest
         for plane in range(n_planes):
@@ -171,20 +158,14 @@ def _exact_terms(work: Workspace, cells: tuple[int, int], at: int, n_planes: int
     return synergy * to_g2, floats(larger(freedom - occupied, one)), bound * to_g2, floats(larger(rows, one))
 
 
-@inline
-def _surprise(statistic: Any, freedom: Any) -> Any:
-    """How far a G² lies above its mean under the null, on Fisher's square-root scale."""
-    return root(larger(statistic, splat(np.float32(0)))) - root(freedom)
-
-
 @helper
 def screen_panels(
     planes: Planes,
     panels: tuple[int, int],
-    lane_levels: np.ndarray,
     anchor: tuple[int, int, int, int],
     cells: tuple[int, int],
     work: Workspace,
+    screen: LogLinear,
     found: Survivors,
     n_found: int,
 ) -> int:
@@ -194,23 +175,16 @@ def screen_panels(
     for panel in range(panels[0], panels[1]):
         at, n_planes, has_gaps = planes.panel_at[panel], planes.panel_levels[panel] - 1, planes.panel_gaps[panel]
         rough, occupied = _unrolled_rough_bound(work, cells, at, n_planes, has_gaps)
-        levels = load(lane_levels, panel * LANES)
+        levels = load(screen.lane_levels, panel * LANES)
         empty = levels * splat(np.float32(n_cells)) - occupied
         freedom = larger((levels - one) * splat(np.float32(anchor_freedom)) - empty, one) * logits
-        significant, to_beat = freedom + splat(np.float32(found.critical - 1)), splat(found.best[0])
+        significant, to_beat = freedom + splat(np.float32(screen.critical - 1)), splat(found.best[0])
         fewest = larger(occupied - levels - splat(np.float32(cells[1] - cells[0] - 1)), one) * logits
-        if not (found.by_synergy or at_least(rough, significant) | at_least(_surprise(rough, fewest), to_beat)):
+        if not (screen.by_synergy or at_least(rough, significant) | at_least(surprise(rough, fewest), to_beat)):
             continue
 
         synergy, synergy_freedom, bound, rows = _exact_terms(work, cells, at, n_planes, has_gaps)
-        score = synergy / rows if found.by_synergy else _surprise(synergy, synergy_freedom * logits)
-        passing = at_least(bound, significant) | at_least(score, to_beat)
-        for offset in range(min(n_lanes - panel * LANES, LANES)):
-            if passing >> offset & 1:
-                found.anchors[n_found], found.lanes[n_found] = index, panel * LANES + offset
-                found.scores[n_found], found.bounds[n_found] = lane(score, offset), lane(bound, offset)
-                found.freedom[n_found] = lane(freedom, offset)
-                if found.scores[n_found] > found.best[0]:
-                    replace_least(found.best, found.scores[n_found])
-                n_found += 1
+        score = synergy / rows if screen.by_synergy else surprise(synergy, synergy_freedom * logits)
+        passing = (at_least(bound, significant) | at_least(score, to_beat)) & lanes_below(n_lanes, panel)
+        n_found = keep(found, n_found, index, panel, passing, (score, bound, freedom))
     return n_found
