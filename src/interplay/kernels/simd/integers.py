@@ -1,0 +1,56 @@
+"""Vector operations that only whole numbers have."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .vectors import LANES, Vector
+
+
+def _call(builder: ir.IRBuilder, name: str, result: ir.Type, vector: ir.Value) -> ir.Value:
+    name = f"llvm.{name}.v{vector.type.count}{vector.type.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, [vector.type]), name)
+    return builder.call(function, [vector])
+
+
+@intrinsic
+def multiply_pairs(_: Any, a: Any, b: Any) -> Any:
+    """Multiply 32 lanes of int16, and add neighbours into 16 lanes of int32. Most processors do it in one step."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        wide, narrow = (ir.VectorType(ir.IntType(32), count) for count in (2 * LANES, LANES))
+        products = builder.mul(*(builder.sext(vector, wide) for vector in args))
+        even, odd = (ir.Constant(narrow, list(range(first, 2 * LANES, 2))) for first in (0, 1))
+        return builder.add(*(builder.shuffle_vector(products, products, lanes) for lanes in (even, odd)))
+
+    return Vector(types.int32)(Vector(types.int16), Vector(types.int16)), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        return _call(builder, "vector.reduce.add", args[0].type.element, args[0])
+
+    return vector.element(vector), emit
+
+
+@intrinsic
+def count_bits(_: Any, vector: Any) -> Any:
+    """The number of bits set in each lane."""
+    return vector(vector), lambda context, builder, signature, args: _call(builder, "ctpop", args[0].type, args[0])
+
+
+@intrinsic
+def at_most(_: Any, a: Any, b: Any) -> Any:
+    """An integer with a bit set for each unsigned lane where a <= b."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        mask = builder.bitcast(builder.icmp_unsigned("<=", *args), ir.IntType(args[0].type.count))
+        return builder.zext(mask, ir.IntType(64))
+
+    return types.int64(a, a), emit
