@@ -19,9 +19,10 @@ def scan(X, residuals, variances, top, **options):
 
 
 def assert_best_of(found, expected, top):
-    best = sorted(expected, key=expected.get, reverse=True)[:top]
-    assert list(map(tuple, found.groups.tolist())) == best
-    assert_allclose(found.statistics, [expected[pair] for pair in best], rtol=1e-3)
+    """Scores come from 16-bit numbers, so they are within 0.005 of a standard error, and near-ties may swap."""
+    assert len(set(map(tuple, found.groups.tolist()))) == min(top, len(expected))
+    for statistics in [expected[a, b] for a, b in found.groups], sorted(expected.values(), reverse=True)[:top]:
+        assert_allclose(np.sqrt(found.statistics), np.sqrt(statistics), atol=0.005)
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_numbers_match_the_twin_in_any_unit():
     expected = naive.product_statistics(X, residuals, variances)
     found = scan(X * np.logspace(-200, 200, 9), residuals * 1e-40, variances * 1e-80, 100)
     assert len(found.groups) == 36
-    assert_allclose(found.statistics, [expected[a, b] for a, b in found.groups], atol=0.05)
+    assert_allclose(np.sqrt(found.statistics), np.sqrt([expected[a, b] for a, b in found.groups]), atol=0.02)
 
 
 def test_only_pairs_of_the_given_columns_with_a_required_one():

@@ -1,6 +1,6 @@
 """Sums over rows of the products of two columns and a residual: roughly for all pairs, and exactly for a few.
 
-A *line* is one column's values on a run of rows, padded with zeros to whole vectors.
+A *line* is one column's values on a run of rows, as int16, padded with zeros to whole vectors.
 """
 
 from typing import Any, NamedTuple
@@ -9,12 +9,12 @@ import numpy as np
 
 from .codes import MISSING, Codes, read_column
 from .jit import helper, inline, kernel
-from .simd.integers import multiply_pairs, total
+from .simd.integers import load_shorts, multiply_pairs, total
 from .simd.vectors import LANES, lane, load, splat
 
 SHORTS = 2 * LANES  # lanes of int16
 SIDE = 4  # Of a square of sums that stays in registers.
-_NORM = 32767  # Of a rounded line. By the Cauchy-Schwarz inequality, no sum of products then overflows.
+LARGEST = 32767
 _CACHED_ROWS, _CACHED_LINES = 2048, 128  # Four such lines fit the first cache, and all of them the second.
 _MOST_DEVIATIONS, _CLIPPINGS = 3.0, 4
 
@@ -24,12 +24,13 @@ class Values(NamedTuple):
 
     codes: Codes
     starts: np.ndarray
-    by_level: np.ndarray  # float32
+    by_level: np.ndarray  # int16
+    deviation: float  # of each column, in those whole numbers
 
 
 @kernel
 def standardise_levels(values: Values, first: int, numbers: np.ndarray, is_numeric: np.ndarray) -> None:
-    """Give each level of the columns from `first` on its mean number, in standard deviations from the column's mean.
+    """Give each level of the columns from `first` on its mean number, centred and scaled.
 
     Numeric columns are winsorised, so that a few outliers do not stand for the whole.
     """
@@ -38,15 +39,14 @@ def standardise_levels(values: Values, first: int, numbers: np.ndarray, is_numer
     for index in range(len(numbers)):
         column = first + index
         start, stop = values.starts[column], values.starts[column + 1]
-        counts, means = np.zeros(stop - start), np.zeros(stop - start)
+        counts, means = np.zeros(stop - start, np.intp), np.zeros(stop - start)
         read_column(values.codes, column, levels)
         for row in range(n_rows):
             cell = np.uint64(levels[row] - MISSING)
             counts[cell] += 1
-            means[cell] += numbers[index, row] * (1 / n_rows)
+        _level_means(levels, numbers[index], counts, is_numeric[index], means)
         largest = 1e-300
         for place in range(1, len(means)):
-            means[place] *= n_rows / max(counts[place], 1)
             largest = max(largest, abs(means[place]))
         for place in range(1, len(means)):
             means[place] /= largest
@@ -54,7 +54,22 @@ def standardise_levels(values: Values, first: int, numbers: np.ndarray, is_numer
             _standardise(means, counts, _MOST_DEVIATIONS)
         _standardise(means, counts, np.inf)
         for place in range(1, len(means)):
-            values.by_level[start + place] = means[place]
+            values.by_level[start + place] = min(max(np.rint(means[place] * values.deviation), -LARGEST), LARGEST)
+
+
+@helper
+def _level_means(levels: np.ndarray, numbers: np.ndarray, counts: np.ndarray, are_bins: bool, out: np.ndarray) -> None:
+    if are_bins:
+        for row in range(len(levels)):
+            cell = np.uint64(levels[row] - MISSING)
+            out[cell] += numbers[row] / counts[cell]
+        return
+    for place in range(1, len(out)):  # Any one row of a level has its number.
+        if counts[place]:
+            row = 0
+            while levels[row] - MISSING != place:
+                row += 1
+            out[place] = numbers[row]
 
 
 @helper
@@ -72,26 +87,29 @@ def _standardise(means: np.ndarray, counts: np.ndarray, limit: float) -> None:
 
 
 @kernel
-def read_lines(values: Values, first: int, last: int, top: int, bottom: int, out: np.ndarray) -> None:
-    """Write rows `top` to `bottom` of the columns from `first` to `last`, and zeros in the rest of `out`."""
-    codes, n_rows = values.codes, bottom - top
+def read_lines(
+    values: Values, columns: tuple[int, int], rows: np.ndarray, places: np.ndarray, top: int, out: np.ndarray
+) -> None:
+    """Write some rows of a range of columns, and zeros in the rest of `out`. Row r is rows[places[r] - top]."""
+    codes = values.codes
     for index in range(len(out)):
-        column, line = first + index, out[index]
-        for row in range(n_rows if column < last else 0, len(line)):
-            line[row] = 0
-        if column >= last:
+        column, line = columns[0] + index, out[index]
+        for place in range(len(rows) if column < columns[1] else 0, len(line)):
+            line[place] = 0
+        if column >= columns[1]:
             continue
         by_level = values.by_level[values.starts[column] :]
         if codes.slot[column] >= 0:
-            levels = codes.dense[codes.slot[column], top:bottom]
-            for row in range(n_rows):
-                line[row] = by_level[np.uint8(levels[row] + 1)]  # The byte of a gap wraps around to 0.
+            levels = codes.dense[codes.slot[column]]
+            for place in range(len(rows)):
+                line[place] = by_level[np.uint8(levels[rows[place]] + 1)]  # The byte of a gap wraps around to 0.
             continue
-        for row in range(n_rows):
-            line[row] = by_level[codes.base[column] + 1]
+        for place in range(len(rows)):
+            line[place] = by_level[codes.base[column] + 1]
         for entry in range(codes.start[column], codes.stop[column]):
-            if top <= codes.entry_rows[entry] < bottom:
-                line[codes.entry_rows[entry] - top] = by_level[codes.entry_levels[entry] + 1]
+            place = places[codes.entry_rows[entry]] - top
+            if 0 <= place < len(rows):
+                line[place] = by_level[codes.entry_levels[entry] + 1]
 
 
 @inline
@@ -102,19 +120,18 @@ def _sum(vector: Any) -> float:
     return out
 
 
-@kernel
-def round_lines(lines: np.ndarray, weights: np.ndarray, out: np.ndarray, units: np.ndarray) -> None:
-    """Round each line times `weights` to int16 multiples of a unit of its own."""
-    width = lines.shape[1]
-    for index in range(len(lines)):
-        line, rounded, squares = lines[index], out[index], splat(np.float32(0))
-        for row in range(0, width, LANES):
-            weighted = load(line, row) * load(weights, row)
-            squares += weighted * weighted
-        units[index] = max(np.sqrt(_sum(squares)) / (_NORM - 1), 1e-20)
-        scale = np.float32(1) / units[index]
-        for row in range(width):
-            rounded[row] = np.int16(np.rint(line[row] * weights[row] * scale))
+@helper
+def _weigh(line: np.ndarray, weights: np.ndarray, norm: float, out: np.ndarray) -> float:
+    """Round a line times the weights to multiples of the unit that gives it a norm. Return that unit."""
+    squares = splat(np.float32(0))
+    for row in range(0, len(weights), LANES):
+        weighted = load_shorts(line, row) * load(weights, row)
+        squares += weighted * weighted
+    unit = max(np.sqrt(_sum(squares)) / norm, 1e-20)
+    scale = np.float32(1 / unit)
+    for row in range(len(weights)):
+        out[row] = np.int16(np.rint(np.float32(line[row]) * weights[row] * scale))
+    return unit
 
 
 @inline
@@ -128,44 +145,47 @@ def _add_products(sums: tuple, left: Any, right: tuple) -> tuple:
 
 
 @inline
-def _load_four(lines: np.ndarray, at: int) -> tuple:
-    width = lines.shape[1]
+def _load_four(lines: np.ndarray, at: int, width: int) -> tuple:
     return load(lines, at), load(lines, at + width), load(lines, at + 2 * width), load(lines, at + 3 * width)
 
 
 @inline
-def _store_four(sums: tuple, out: np.ndarray, i: int, j: int, left_units: np.ndarray, right_units: np.ndarray) -> None:
+def _store_four(sums: tuple, unit: float, out: np.ndarray, j: int) -> None:
     totals = total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3])
     for step in range(SIDE):
-        at = np.uint64(j + step)
-        out[np.uint64(i), at] += np.float32(totals[step]) * left_units[np.uint64(i)] * right_units[at]
+        out[np.uint64(j + step)] += np.float32(totals[step]) * unit
 
 
 @kernel
 def add_rough_sums(
-    left: np.ndarray,
-    left_units: np.ndarray,
-    right: np.ndarray,
-    right_units: np.ndarray,
-    is_diagonal: bool,
-    out: np.ndarray,
+    left: np.ndarray, right: np.ndarray, weights: np.ndarray, norm: float, is_diagonal: bool, out: np.ndarray
 ) -> None:
-    """Add left @ right.T, of rounded lines, to `out`. On the diagonal, only the upper triangle is sure to be right."""
-    width, zero = left.shape[1], splat(np.int32(0))
-    for top in range(0, width, _CACHED_ROWS):
+    """Add (left * weights) @ right.T to `out`, for as many rows as there are weights.
+
+    Each weighted line is rounded to about `norm`. By the Cauchy-Schwarz inequality, no sum overflows if that times
+    the norm of a line on the right fits 31 bits. On the diagonal, only the upper triangle is sure to be right.
+    """
+    zero, width = splat(np.int32(0)), min(len(weights), _CACHED_ROWS)
+    buffer, units = np.empty(len(left) * width + SHORTS, np.int16), np.empty(len(left), np.float32)
+    weighted = buffer[-np.int64(buffer.ctypes.data) // 2 % SHORTS :]  # It starts on a cache line.
+    for top in range(0, len(weights), _CACHED_ROWS):
+        part = weights[top : top + _CACHED_ROWS]
+        for i in range(len(left)):
+            units[i] = _weigh(left[i, top:], part, norm, weighted[i * width :])
         for first in range(0, len(right), _CACHED_LINES):
             last = min(first + _CACHED_LINES, len(right))
             for i in range(0, last if is_diagonal else len(left), SIDE):
                 for j in range(max(first, i) if is_diagonal else first, last, SIDE):
                     a = b = c = d = zero, zero, zero, zero
-                    for row in range(top, min(top + _CACHED_ROWS, width), SHORTS):
-                        ours, theirs = _load_four(left, i * width + row), _load_four(right, j * width + row)
+                    for row in range(0, len(part), SHORTS):
+                        ours = _load_four(weighted, i * width + row, width)
+                        theirs = _load_four(right, j * right.shape[1] + top + row, right.shape[1])
                         a, b = _add_products(a, ours[0], theirs), _add_products(b, ours[1], theirs)
                         c, d = _add_products(c, ours[2], theirs), _add_products(d, ours[3], theirs)
-                    _store_four(a, out, i, j, left_units, right_units)
-                    _store_four(b, out, i + 1, j, left_units, right_units)
-                    _store_four(c, out, i + 2, j, left_units, right_units)
-                    _store_four(d, out, i + 3, j, left_units, right_units)
+                    _store_four(a, units[i], out[i], j)
+                    _store_four(b, units[i + 1], out[i + 1], j)
+                    _store_four(c, units[i + 2], out[i + 2], j)
+                    _store_four(d, units[i + 3], out[i + 3], j)
 
 
 @kernel
@@ -182,7 +202,7 @@ def add_exact_sums(
         ours, theirs = left[pairs[index, 0]], right[pairs[index, 1]]
         score = variance = splat(np.float32(0))
         for row in range(0, len(ours), LANES):
-            product = load(ours, row) * load(theirs, row)
+            product = load_shorts(ours, row) * load_shorts(theirs, row)
             score += product * load(residuals, row)
             variance += product * product * load(variances, row)
         out[0, index] += _sum(score)

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .vectors import LANES, Vector
+from .vectors import LANES, Vector, _pointer
 
 
 def _call(builder: ir.IRBuilder, name: str, result: ir.Type, vector: ir.Value) -> ir.Value:
@@ -54,3 +54,20 @@ def at_most(_: Any, a: Any, b: Any) -> Any:
         return builder.zext(mask, ir.IntType(64))
 
     return types.int64(a, a), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The place of the lowest bit set in an integer that is not 0."""
+    return mask(mask), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
+def load_shorts(_: Any, array: Any, index: Any) -> Any:
+    """16 cells of an int16 array, as float32."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        cells = _pointer(context, builder, array, args[0], args[1], ir.VectorType(ir.IntType(16), LANES))
+        return builder.sitofp(builder.load(cells, align=1), context.get_value_type(signature.return_type))
+
+    return Vector(types.float32)(array, types.intp), emit
