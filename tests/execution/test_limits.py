@@ -19,8 +19,21 @@ def test_the_default_follows_the_machine_and_can_be_raised():
         refuse_oversized(1e15, "The matrix", "")
 
 
+@pytest.mark.parametrize(
+    ("own", "file"),
+    [
+        ("0::/", "memory.max"),
+        ("0::/slurm/job_7/step_0", "slurm/job_7/memory.max"),
+        ("0::/user.slice/run.scope", "user.slice/run.scope/memory.max"),
+        ("5:cpu:/\n4:memory:/slurm/job_7/step_0\n0::/", "memory/slurm/job_7/memory.limit_in_bytes"),
+        ("4:memory:/docker/seen_only_by_the_host", "memory/memory.limit_in_bytes"),
+    ],
+)
 @pytest.mark.parametrize(("text", "binds"), [("1000000000\n", True), ("max\n", False)])
-def test_a_containers_limit_counts(text, binds, tmp_path, monkeypatch):
-    (tmp_path / "memory.max").write_text(text)
-    monkeypatch.setattr(limits, "_CONTAINER_LIMITS", [tmp_path / "memory.max"])
+def test_the_limit_of_any_enclosing_control_group_counts(own, file, text, binds, tmp_path, monkeypatch):
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).write_text(text)
+    (tmp_path / "own").write_text(own)
+    monkeypatch.setattr(limits, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(limits, "_ALL_GROUPS", tmp_path)
     assert (limits._machine_memory.__wrapped__() == 1e9) == binds

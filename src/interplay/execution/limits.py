@@ -1,21 +1,33 @@
 """Refuse at once what cannot fit in memory, or would never finish."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from .settings import current_settings
 
 _SHARE = 0.75  # The table and the rest of the machine need room too.
-_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_GROUPS, _ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller, which cgroup v2 does not name
 _ALWAYS_FITS = 1 << 26
+
+
+def _group_limits() -> Iterator[int]:
+    """Those of this process's control group and of all above it: SLURM and systemd set them on different levels."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents) if controller in _LIMIT_FILES else ():
+            with suppress(OSError, ValueError):  # A level without a limit has no such file, or says "max".
+                yield int((_ALL_GROUPS / controller / level / _LIMIT_FILES[controller]).read_text())
 
 
 @cache
 def _machine_memory() -> int:
     import psutil  # Slow to import, and small jobs never ask.
 
-    limits = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
-    return min([psutil.virtual_memory().total, *map(int, filter(str.isdecimal, limits))])
+    return min([psutil.virtual_memory().total, *_group_limits()])
 
 
 def fits_in_memory(n_bytes: float) -> bool:
