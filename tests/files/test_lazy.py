@@ -1,5 +1,6 @@
 """Parquet and PLINK files that stay on disk give what they give in memory."""
 
+import pickle
 from datetime import date
 from decimal import Decimal
 
@@ -10,8 +11,11 @@ import pyarrow.parquet as pq
 import pytest
 from bed_reader import to_bed
 from samples import with_gaps
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
-from interplay import FCBF, find_interactions, read_table
+from interplay import FCBF, JMI, find_interactions, read_table
 from interplay.files import LazyTable, load_dataset, write_selection
 
 ROWS = 120
@@ -92,6 +96,17 @@ def test_plink_with_filters_and_covariates(study, save):
     found = dataset.features.to_pandas(dataset.names[-3::-1])
     np.testing.assert_array_equal(found, read_table(study)[dataset.names[-3::-1]])
     np.testing.assert_array_equal(dataset.features.to_pandas(["sex"])["sex"][:3], [np.nan, 1, 2])
+
+
+def test_a_lazy_table_is_cut_into_folds(study):
+    lazy, eager = load_dataset(study, lazy=True), load_dataset(study)
+    model = make_pipeline(JMI(3), DecisionTreeClassifier(random_state=0))
+    expected = cross_val_score(model, eager.features, eager.target, cv=3)
+    for table in (lazy.features, pickle.loads(pickle.dumps(lazy.features))):
+        np.testing.assert_array_equal(cross_val_score(model, table, lazy.target, cv=3, error_score="raise"), expected)
+    part = lazy.features[10:][[5, 2]]
+    assert isinstance(part, LazyTable)
+    np.testing.assert_array_equal(part, eager.features.iloc[[15, 12]])
 
 
 def test_an_unknown_column_of_a_lazy_table(study):

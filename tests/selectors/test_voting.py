@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from samples import noisy, random_levels, with_gaps
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectFromModel, SelectorMixin, SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -86,3 +86,17 @@ def test_scikit_learns_selectors_vote_on_text_and_gaps():
 def test_a_bad_parameter_is_named(parameters):
     with pytest.raises(ValueError, match=next(iter(parameters))):
         VotingSelector(**parameters).fit(X, Y)
+
+
+def test_named_voters_take_parameters_and_can_be_replaced():
+    voters = [("greedy", JMI()), ("fast", CMIM()), CMIM()]
+    voting = VotingSelector().set_params(selectors=voters, fast=JMI(), fast__n_features_to_select=2, threshold=1.0)
+    assert voting.get_params()["fast__n_features_to_select"] == 2
+    assert isinstance(voters[1][1], CMIM)
+
+    X = np.random.default_rng(0).integers(0, 2, (300, 6))
+    voting = VotingSelector([("greedy", JMI())])
+    for count in (1, 3):
+        assert clone(voting).set_params(greedy__n_features_to_select=count).fit(X, X[:, 0]).support_.sum() == count
+    with pytest.raises(ValueError, match="must be unique"):
+        VotingSelector([("task", JMI())]).fit(X, X[:, 0])

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..execution import spans
 from .blocks import Source, as_floats, holds_numbers, may_have_rounded, positions_by
-from .stored import StoredBlock
+from .stored import PIECE_BYTES, StoredBlock
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +41,20 @@ class LazyTable:
     def __len__(self) -> int:
         return self.n_rows
 
+    def __getitem__(self, rows: Any) -> LazyTable:
+        """Some rows, by positions, a mask or a slice, still unread. This is how scikit-learn cuts its folds."""
+        picked = np.arange(self.n_rows)[rows]
+        if picked.ndim != 1:
+            raise TypeError("A LazyTable is indexed by a list, a mask or a slice of rows; to_pandas reads columns.")
+        return LazyTable(self.dtypes, len(picked), partial(_fetch_rows, self, picked))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return self.to_pandas().to_numpy(dtype)
+
+    def __reduce__(self) -> tuple:
+        """Another process may not see this one's files, so it gets the values."""
+        return LazyTable, (self.dtypes, self.n_rows, partial(self.to_pandas().take, axis=1))
+
     def __repr__(self) -> str:
         return f"<LazyTable of {self.n_rows:,} rows and {len(self.dtypes):,} columns>"
 
@@ -51,6 +67,12 @@ class LazyTable:
         if (positions < 0).any():
             raise ValueError(f"Unknown column {names[positions.argmin()]!r}.")
         return self.fetch(positions)
+
+
+def _fetch_rows(table: LazyTable, rows: np.ndarray, positions: np.ndarray) -> pd.DataFrame:
+    """A few columns at a time, since each is read whole."""
+    pieces = (positions[slice(*span)] for span in spans(len(positions), PIECE_BYTES // (8 * table.n_rows)))
+    return pd.concat([table.fetch(piece).iloc[rows].reset_index(drop=True) for piece in pieces], axis=1)
 
 
 def source_from_lazy(table: LazyTable) -> Source:

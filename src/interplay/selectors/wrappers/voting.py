@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class VotingSelector(GroupedSelector):
     ----------
     selectors : list or None
         Any selectors, scikit-learn's too, alone or as (name, selector) pairs. None is `FCBF()`, `JMI()` and
-        `CFS(locally_predictive=False)`.
+        `CFS(locally_predictive=False)`. `set_params` reaches a named one as in a pipeline: `name__parameter`.
     threshold : float
         The share of ballots that a column and its copies need.
     n_subsamples, subsample : int, float
@@ -91,12 +91,34 @@ class VotingSelector(GroupedSelector):
     ) -> None:
         self._set_parameters(locals())
 
+    def _named_voters(self) -> dict[str, Any]:
+        voters = self.selectors if isinstance(self.selectors, list | tuple) else ()
+        return dict(voter for voter in voters if isinstance(voter, tuple))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, also each named voter and its parameters."""
+        parameters = super().get_params(deep)
+        for name, voter in self._named_voters().items() if deep else ():
+            nested = voter.get_params() if hasattr(voter, "get_params") else {}
+            parameters = {name: voter, **{f"{name}__{key}": value for key, value in nested.items()}, **parameters}
+        return parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        """A voter's name replaces that voter, and `name__parameter` changes it."""
+        self.selectors = parameters.pop("selectors", self.selectors)
+        if replaced := {name: (name, parameters.pop(name)) for name in self._named_voters() if name in parameters}:
+            self.selectors = [replaced.get(v[0], v) if isinstance(v, tuple) else v for v in self.selectors]
+        return super().set_params(**parameters)
+
     def _ballots(self, table: Table, target: Target) -> Iterator[list[np.ndarray]]:
         """For each sample, each selector's mask."""
         rng = seeded(self.random_state)
         voters = [CFS(locally_predictive=False), FCBF(), JMI()] if self.selectors is None else self.selectors
         if not isinstance(voters, list | tuple) or not voters:
             raise ValueError(f"selectors must be a list of selectors; got {voters!r}.")
+        names = [*self.get_params(deep=False), *(voter[0] for voter in voters if isinstance(voter, tuple))]
+        if unclear := [name for name in names if names.count(name) > 1 or "__" in str(name)]:
+            raise ValueError(f"A voter's name must be unique, no parameter's, and without '__'; got {unclear[0]!r}.")
         voters = [voter[1] if isinstance(voter, tuple) else voter for voter in voters]
         draws = [_draw_rows(target, self.subsample, rng) for _ in range(self.n_subsamples)]
         for sample in ((take_rows(table, rows), target.take(rows)) for rows in draws) if draws else [(table, target)]:
