@@ -133,8 +133,8 @@ def test_a_mixed_frame_is_fitted_and_reduced_as_it_is(frame):
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_numbers_named_as_identifiers_are_set_aside_unless_declared_numeric(frame):
-    kinds = {"customer_id": ROWS + 1000, "PassengerId": ROWS, "Unnamed: 0": ROWS, "paid": ROWS, "store_id": ROWS % 15}
-    X = frame({**kinds, "id_score": ROWS / 7})
+    kinds = {"customer_id": ROWS + 1000, "PassengerId": ROWS, "Unnamed: 0": ROWS, "paid": 2 * ROWS}
+    X = frame({**kinds, "store_id": ROWS % 15, "id_score": ROWS / 7, "n": ROWS + 1, "user_id": ROWS + 2**60})
     for declared in ("auto", []):
         table = read_features(X, declared)
         assert list(table.names[table.usable]) == ["paid", "store_id", "id_score"]

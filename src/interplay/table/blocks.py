@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .objects import as_text, measurements, seconds_of_day
-from .stored import Scratch, mapped_block
+from .numerals import are_plain_numbers
+from .objects import as_text, seconds_of_day, spelled_numbers
+from .stored import Scratch, StoredBlock, mapped_block
 
 EXACT_FLOATS = 2**53  # Past this, as in hashes, neighbouring whole numbers round to one float.
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "integer-na", "decimal", "empty"}
@@ -27,7 +28,7 @@ class Source:
     blocks: list[Any] = field(default_factory=list)  # 2-D arrays and stored blocks, or one sparse matrix
     labels: dict[int, np.ndarray] = field(default_factory=dict)
     dates: set[int] = field(default_factory=set)
-    identifiers: list[int] = field(default_factory=list)  # numeric columns that only number the rows
+    identifiers: list[int] = field(default_factory=list)  # those that their levels alone do not give away
 
     def __post_init__(self) -> None:
         self.block_of = np.zeros(len(self.names), np.intp)
@@ -63,6 +64,15 @@ class Source:
             scratch.append(np.array([place]), self._convert(column, values)[None])
         self.add_block(columns, scratch.block())
 
+    def read_as_numbers(self, columns: np.ndarray) -> None:
+        """Of these columns, turn those into numbers that are digits stored as text."""
+        for column in columns.tolist():
+            if column in self.labels and are_plain_numbers(self.labels[column]):
+                block, place = self.blocks[self.block_of[column]], self.place[[column]]
+                codes = block.read(place).T if isinstance(block, StoredBlock) else block[:, place]
+                numbers = np.append(self.labels.pop(column).astype(float), np.nan)
+                self.add_block(np.array([column]), numbers[np.nan_to_num(codes, nan=-1).astype(int)])
+
     def _convert(self, column: int, values: pd.Series) -> np.ndarray:
         if _is_beyond_pandas(values.dtype):
             values = pd.Series(values.tolist(), dtype=object)
@@ -83,10 +93,9 @@ class Source:
             return seconds_of_day(values)
         codes, distinct = (as_text(values) if kind.startswith("mixed") else values).factorize(sort=True)
         labels = np.asarray(distinct, dtype=object)
-        if kind.startswith("mixed") or kind == "string" or values.dtype.type is str:
-            numbers = measurements(labels, int((codes >= 0).sum()), is_text=not kind.startswith("mixed"))
-            if numbers is not None:
-                return np.append(numbers, np.nan)[codes]
+        may_spell = kind.startswith("mixed") or kind == "string" or values.dtype.type is str
+        if may_spell and (numbers := spelled_numbers(values, codes, self.names[column])) is not None:
+            return numbers
         self.labels[column] = labels
         return np.where(codes < 0, np.nan, codes)
 

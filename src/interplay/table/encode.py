@@ -10,7 +10,7 @@ from ..kernels.codes import MISSING, Codes
 from .blocks import Source
 from .cells import Cells
 from .codes import listed_codes
-from .identifiers import numbered_identifiers
+from .identifiers import find_identifiers
 from .levels import MAX_CATEGORIES, encode_dense, refuse_infinity
 from .source import as_series, read_source
 from .table import Table, find_positions
@@ -60,6 +60,7 @@ def _declared_types(source: Source, categorical_features: Any) -> tuple[np.ndarr
         for mask, wanted in ((categorical, True), (numeric, False)):
             declared = [column for column, flag in categorical_features.items() if flag == wanted]
             mask[find_positions(source.names, declared)] = True
+        source.read_as_numbers(np.flatnonzero(numeric))
     elif not isinstance(categorical_features, str):
         categorical[find_positions(source.names, categorical_features)] = True
         numeric = ~categorical
@@ -76,7 +77,7 @@ def _encode_source(source: Source, rows: np.ndarray | None, categorical_features
     table = encode(Cells(source, np.arange(len(source.names)), rows), categorical, numeric)
     # Only a dict calls a column numeric by name; a list merely leaves it out.
     is_guessed = table.is_numeric & ~numeric if isinstance(categorical_features, Mapping) else table.is_numeric
-    source.identifiers = numbered_identifiers(table.cells, np.flatnonzero(is_guessed))
+    source.identifiers = find_identifiers(source, is_guessed, table.codes.levels / table.n_rows)
     return table
 
 

@@ -1,10 +1,12 @@
 """Make sense of columns whose cells are Python objects or text."""
 
+import warnings
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
-_MOST_MARKS = 3  # distinct stand-ins for a gap, such as "?" or a blank
-_FEWEST_VALUES = 20
+from .numerals import read_numerals
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -19,16 +21,12 @@ def seconds_of_day(values: pd.Series) -> np.ndarray:
     return seconds
 
 
-def measurements(labels: np.ndarray, n_present: int, is_text: bool) -> np.ndarray | None:
-    """The number that each label spells, NaN for a mark, if the column is one of numbers that a few marks spoiled.
-
-    Numbers that are all text may be codes, such as postcodes. They count only if they have fractions, and repeat too
-    little to serve as categories.
-    """
-    if len(labels) <= _FEWEST_VALUES or (is_text and 2 * len(labels) <= n_present):
-        return None
-    for some in (labels[: 2 * _MOST_MARKS], labels):  # A few tell most text apart.
-        numbers = np.asarray(pd.to_numeric(some, errors="coerce"), float)
-        if np.count_nonzero(is_mark := ~np.isfinite(numbers)) > _MOST_MARKS:
-            return None
-    return np.where(is_mark, np.nan, numbers) if not is_text or (numbers[~is_mark] % 1).any() else None
+def spelled_numbers(values: pd.Series, codes: np.ndarray, name: Hashable) -> np.ndarray | None:
+    """The numbers that a column of text or of mixed objects spells, if it does. `codes` number its distinct cells."""
+    distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    labels = values.iloc[firsts[distinct >= 0]].tolist()
+    found = read_numerals(labels, counts[distinct >= 0])
+    if found.is_fault:
+        outcome = "the column is read as text" if found.numbers is None else "such cells count as missing"
+        warnings.warn(f"{labels[found.doubtful]!r:.60} in column {name!r} {found.doubt}, so {outcome}.", stacklevel=2)
+    return None if found.numbers is None else np.append(found.numbers, np.nan)[codes]

@@ -47,7 +47,7 @@ class Table:
 
     @cached_property
     def is_identifier(self) -> np.ndarray:
-        """Columns with a level for nearly every row, and numbers that are named as identifiers."""
+        """Columns with a level for nearly every row, and whole numbers that name the rows."""
         mask = names_the_rows(self.codes.levels, self.n_rows - self.codes.gaps)
         numbered = self.cells.source.identifiers
         return mask | np.isin(self.cells.columns, numbered) if numbered else mask
