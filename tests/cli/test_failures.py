@@ -60,7 +60,7 @@ def test_bad_tables(run, command, text, cause):
         (f"{SELECT} -k 0", 2, "neither a count nor a fraction"),
         (f"{SELECT} --categorical ward --numeric ward", 2, "cannot be both"),
         (f"{SELECT} --output same.csv --summary same.csv", 2, "Two results"),
-        ("interactions table.csv -t outcome --min-distance 5", 2, "PLINK"),
+        ("interactions table.csv -t outcome --min-distance 5", 2, "needs a genotype file"),
         ("interactions table.csv -t outcome --max-groups 2", 1, "raises the limit"),
         ("interactions table.csv -t outcome --min-distance 1cM", 2, "not a distance"),
         (f"{SELECT} --covar ages.txt --covar pcs.txt", 2, "Give one file"),

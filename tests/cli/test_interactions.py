@@ -87,3 +87,18 @@ def test_plinks_names_for_options(run_json, study, folder):
     )
     parameters = document["parameters"]
     assert (document["input"]["target"], parameters["covariates"], parameters["min_distance"]) == ("ill", ["age"], 2000)
+
+
+def test_variants_on_an_unknown_chromosome_are_near_to_none(run_json, study, folder):
+    bim = folder / "study.bim"
+    bim.write_text("".join(f"0{line[1:]}" for line in bim.read_text().splitlines(keepends=True)))
+    best = run_json("interactions study.bed --min-distance 1Mb")["interactions"][0]
+    assert set(best["features"]) <= {f"rs{number}" for number in range(6)}
+
+
+def test_a_variant_without_an_id_is_left_out_of_the_name_list_with_a_note(run, study, folder):
+    bim = folder / "study.bim"
+    bim.write_text(bim.read_text().replace("rs6", "."))
+    result = run("interactions study.bed --min-distance 1Mb --top 1 --names kept.txt")
+    assert "kept.txt lacks '1:5000', for want of a unique ID" in result.stderr
+    assert (folder / "kept.txt").read_text() == "rs9\n"

@@ -113,3 +113,13 @@ def test_names_stay_text(run, run_json, table):
     assert "dose [mg] :smile: & rate [/min]\\x1b[2J" in shown
     assert "\x1b" not in shown
     assert run_json("select odd.csv -t outcome")["selected"] == [names["left"], names["right"]]
+
+
+def test_a_partitioned_folder(run_json, table):
+    table.to_parquet("parts.parquet", partition_cols=["right"])
+    assert sorted(run_json("select parts.parquet -t outcome")["selected"]) == ["left", "right"]
+
+
+def test_the_header_can_be_stated(run_json, table):
+    table[["right", "outcome"]].to_csv("words.csv", index=False, header=False)
+    assert run_json("select words.csv -t 'column 2' --header none -m jmi -k 1")["selected"] == ["column 1"]

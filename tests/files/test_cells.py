@@ -17,7 +17,8 @@ def save_column(save):
         (["1.234,5", "2.000", "7"], [1234.5, 2000, 7]),
         (["1\xa0234,5", "1'000"], [1234.5, 1000]),
         (["0,125", "1,250"], [0.125, 1.25]),
-        (["−2.5", "(3)", "4-", "５"], [-2.5, -3, -4, 5]),
+        (["−2.5", "(3)", "５"], [-2.5, -3, 5]),
+        ([" $-   ", " $5.50 ", " $(3.25)"], [0, 5.5, -3.25]),
         (["$1,200.50", "-$3", "12 €", "5%"], [1200.5, -3, 12, 5]),
         (["1,5E+03", "2"], [1500, 2]),
     ],
@@ -52,7 +53,15 @@ def test_dates(save_column, cells):
 
 
 @pytest.mark.parametrize(
-    "cells", [["None", "Mild", "None"], ["+", "-", "."], ["1", "2", "22", "X"], ["0", "1", "3+"], ["AA", "Aa", "aa"]]
+    "cells",
+    [
+        ["None", "Mild", "None"],
+        ["+", "-", "."],
+        ["1", "2", "22", "X"],
+        ["0", "1", "3+"],
+        ["1", "2-", "2", "1-"],
+        ["AA", "Aa", "aa"],
+    ],
 )
 def test_categories_stay_as_they_are(save_column, cells):
     assert read_table(save_column(cells))["value"].tolist() == cells
@@ -78,3 +87,12 @@ def test_doubtful_cells_are_refused_unless_their_column_is_ignored(save_column, 
     with pytest.raises(ValueError, match=message):
         load_dataset(path, target="class")
     assert load_dataset(path, target="class", ignore=["value"]).names == ["other"]
+
+
+def test_spreadsheet_errors_are_gaps(save_column):
+    assert read_table(save_column(["0.5", "#SPILL!", "#N/A"]))["value"].isna().tolist() == [False, True, True]
+
+
+def test_years_of_two_digits_keep_their_order(save_column):
+    dates = read_table(save_column(["1/13/45", "1/14/67", "1/15/68", "1/16/69"]))["value"]
+    assert dates.dt.year.tolist() == [1945, 1967, 1968, 1969]

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from interplay.files import load_dataset, match_name, match_names
+from interplay import FCBF
+from interplay.files import load_dataset, match_name, match_names, write_frame
 
 ROWS = 40
 SCATTERED = np.random.default_rng(0).choice(10_000, ROWS, replace=False)
@@ -23,7 +24,7 @@ def load_with(save, name, values, position=0, **options):
         ("Unnamed: 0", np.sort(SCATTERED), 0),
         ("n", np.arange(ROWS), 1),
         ("n", np.arange(ROWS) + 1.0, 1),
-        ("n", np.arange(ROWS)[::-1] + 1001, 0),
+        ("user_id", np.arange(ROWS) + 1234567890123456789, 1),
         ("code", [f"{number:06}" for number in SCATTERED], 0),
         ("patient_id", SCATTERED, 1),
         ("PassengerId", SCATTERED, 1),
@@ -47,6 +48,8 @@ def test_identifiers_are_set_aside(save, name, values, position):
         ("lipid", SCATTERED),
         ("index", SCATTERED / 7),
         ("site_id", SCATTERED % 4),
+        ("customer_id", np.repeat(SCATTERED, 6)[:ROWS]),
+        ("customer_id", [f"C{row // 2}" for row in range(ROWS)]),
         ("seen", pd.date_range("2024-01-01", periods=ROWS)),
     ],
 )
@@ -60,7 +63,49 @@ def test_named_columns_are_left_out(save):
 
 
 def test_a_counter_can_be_forced_to_be_a_feature(save):
-    assert load_with(save, "year", np.arange(ROWS) + 1980, force_features=["Year"]).names == ["year", "dose"]
+    assert load_with(save, "year", np.arange(ROWS), force_features=["Year"]).names == ["year", "dose"]
+
+
+@pytest.mark.parametrize(("start", "position"), [(1980, 0), (120, 1)])
+def test_other_counters_are_features_with_a_note(save, start, position):
+    dataset = load_with(save, "year", np.arange(ROWS) + start, position)
+    assert "year" in dataset.names
+    assert dataset.notes == ["Rising by one a row: 'year'. Row numbers belong in --id or --ignore."]
+
+
+def test_a_repeated_key_reaches_the_selector(save):
+    visits = save("customer_id,spent,y\n" + "".join(f"C{row // 6},{row / 7},{row % 2}\n" for row in range(180)))
+    ages = save("customer_id,age\n" + "".join(f"C{number},{20 + number % 7}\n" for number in range(30)), "ages.csv")
+    assert load_dataset(visits, target="y", covariate_file=ages).names == ["customer_id", "spent", "age"]
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet", "xlsx"])
+@pytest.mark.parametrize("n_rows", [12, 100])
+def test_a_file_and_its_frame_give_the_same_features(tmp_path, extension, n_rows):
+    rng, rows = np.random.default_rng(0), np.arange(n_rows)
+    columns = {
+        "n": rows + 1,
+        "day": rows + 100,
+        "order_id": rng.permutation(n_rows) * 7,
+        "user_id": 1234567890123456789 + rows,
+        "customer_id": rows // 6,
+        "pair_id": [f"P{2 * row // 3}" for row in rows],
+        "who": [f"S{row}" for row in rows],
+        "nearly": [f"S{max(row, 7)}" for row in rows],
+        "price": [f"${1000 + 37.5 * row:,.2f}" for row in rows],
+        "mass": ["?", *(f"{value:.4f}" for value in rng.random(n_rows - 1))],
+        "grade": rng.choice(["1", "2-", "2", "X"], n_rows),
+        "y": rows % 2,
+    }
+    frame, path = pd.DataFrame(columns), tmp_path / f"table.{extension}"
+    write_frame(frame, path)
+    dataset = load_dataset(path, target="y")
+    from_frame = FCBF().fit(frame.drop(columns="y"), frame["y"]).summary()
+    from_file = FCBF().fit(dataset.features, dataset.target).summary()
+    features = from_frame[from_frame["type"] != "identifier"]
+    assert from_file["type"].to_dict() == features["type"].to_dict()
+    assert {"day", "customer_id", "pair_id", "price", "mass", "grade"} <= set(dataset.names)
+    assert {"order_id", "user_id"} <= set(dataset.identifiers)
 
 
 def test_missing_targets_stay_in(save):
@@ -70,8 +115,8 @@ def test_missing_targets_stay_in(save):
 def test_lookalike_labels_are_noted(save):
     dataset = load_dataset(save("x,y\nno,case\nno.,Case\nno,control\n"), target="y")
     assert dataset.notes == [
-        "In column 'y', the values 'case', 'Case' count as different.",
         "In column 'x', the values 'no', 'no.' count as different.",
+        "In column 'y', the values 'case', 'Case' count as different.",
     ]
 
 

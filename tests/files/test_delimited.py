@@ -5,11 +5,11 @@ import io
 import lzma
 import sys
 import zipfile
+from compression import zstd
 
 import numpy as np
 import pandas as pd
 import pytest
-import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -38,6 +38,7 @@ FORMS = {
     "long preamble": "# a remark, of sorts\n" * 40 + CLEAN,
     "empty rows": f"{HEADER}\n\n  \n{BODY},,,\n\n",
     "units": f"{HEADER}\n,years,m,\n{BODY}",
+    "one unit": f"{HEADER}\n,,m,\n{BODY}",
     "units above a dot": f"{HEADER}\n-,years,m,-\n{BODY.replace(',,', ',.,')}",
     "totals with dashes": CLEAN + "Total,114,-,-\n",
     "totals": CLEAN + "Total,114,1.25,\n",
@@ -65,7 +66,7 @@ def zipped(content):
 
 @pytest.mark.parametrize(
     ("extension", "compress"),
-    {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zip": zipped, "zst": zstandard.compress}.items(),
+    {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zip": zipped, "zst": zstd.compress}.items(),
 )
 def test_compressed_text(save, extension, compress):
     pd.testing.assert_frame_equal(read_table(save(compress(CLEAN.encode()), f"table.CSV.{extension}")), EXPECTED)
@@ -155,8 +156,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     path = tmp_path_factory.mktemp("written") / "table.csv"
     with path.open("w", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("count", "word", "size"), *rows])
-    expected = [(count, word, pytest.approx(size, rel=1e-12)) for count, word, size in rows]
-    assert list(read_table(path).itertuples(index=False, name=None)) == expected
+    assert list(read_table(path).itertuples(index=False, name=None)) == rows
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,6 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
         "1.5,.,7\n2.5,3,1\n0.5,4,2\n",
         "0,2,1\n1,1,0\n2,0,1\n",
         "P01,1.5,?,yes\nP02,2.5,3,no\nP03,0.5,4,yes\n",
-        "x,o,win\no,x,loss\nx,o,win\n",
     ],
 )
 def test_a_table_without_a_header_keeps_its_first_row(save, text):
@@ -186,3 +185,32 @@ def test_an_archive_made_on_a_mac(tmp_path):
         archive.writestr("__MACOSX/._table.csv", "metadata")
         archive.writestr("table.csv", "a,b\n1,2\n")
     assert read_table(tmp_path / "table.csv.zip").to_dict("list") == {"a": [1], "b": [2]}
+
+
+def test_names_that_recur_as_ticks_are_still_the_header(save):
+    dataset = load_dataset(save("fever,cough,flu\nfever,,flu\n,cough,well\nfever,cough,flu\n"), target="flu")
+    assert (dataset.names, dataset.target.tolist()) == (["fever", "cough"], ["flu", "well", "flu"])
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "expected"),
+    [
+        ("x,win\no,loss\n", None, {"column 1": ["x", "o"], "column 2": ["win", "loss"]}),
+        ("400,450\n1,2\n", 1, {"400": [1], "450": [2]}),
+        ("Site,North\n\nitem,n\nnuts,2\nTotal,2\n", 3, {"item": ["nuts", "Total"], "n": [2, 2]}),
+    ],
+)
+def test_a_stated_header_ends_the_guessing(save, text, header, expected):
+    assert read_table(save(text), header=header).to_dict("list") == expected
+
+
+@pytest.mark.parametrize("header", [0, 2, 9, "first"])
+def test_a_header_on_no_line_is_refused(save, header):
+    with pytest.raises(ValueError, match="no header on line"):
+        read_table(save("a,b\n\n1,2\n"), header=header)
+
+
+def test_r_escapes_quotes_and_may_leave_the_last_column_empty(save):
+    table = read_table(save('"a"\t"s"\t"z"\n"1"\t7\t"5\\" nail"\t\n"2"\t9\t"c,d"\t\n', "r.tsv"))
+    assert table.pop("z").isna().all()
+    assert table.to_dict("list") == {"row": [1, 2], "a": [7, 9], "s": ['5" nail', "c,d"]}

@@ -4,11 +4,14 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import scipy.io
 import xlsxwriter
 from scipy import sparse
 
+from interplay import FCBF
 from interplay.files import load_dataset, read_table
 
 FRAME = pd.DataFrame({"dose": [0.5, 1.5, None], "count": [3, 3, 9], "class": ["None", "a", "a"]})
@@ -86,9 +89,10 @@ def test_parquet_index_decimals_and_dates(tmp_path):
     assert [dtype.kind for dtype in dataset.features.dtypes] == ["f", "M"]
 
 
-def test_lists_in_parquet_become_text(tmp_path):
+def test_lists_in_parquet_stay_lists(tmp_path):
     pd.DataFrame({"tags": [[1], [1], [2, 3]], "y": [0, 1, 1]}).to_parquet(tmp_path / "table.parquet")
-    assert load_dataset(tmp_path / "table.parquet", target="y").features["tags"].nunique() == 2
+    tags = load_dataset(tmp_path / "table.parquet", target="y").features["tags"]
+    assert list(map(list, tags)) == [[1], [1], [2, 3]]
 
 
 def test_transposed_parquet(tmp_path):
@@ -128,7 +132,7 @@ def test_strings_in_sparse_arff_are_set_aside(save):
 
 
 def test_a_bad_arff_row_is_named_by_its_line(save):
-    with pytest.raises(ValueError, match=r"maybe .* line 9"):
+    with pytest.raises(ValueError, match=r"'maybe' .* line 9"):
         read_table(save(DENSE_ARFF.replace('",yes', '",maybe'), "visits.arff"))
 
 
@@ -186,3 +190,106 @@ def test_a_missing_library_gives_the_install_command(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(ImportError, match="pip install python-calamine"):
         read_table(save("x", "book.xlsx"))
+
+
+def test_cells_of_a_workbook_keep_their_types(save_workbook):
+    columns = {"density": [1.005, 1.012, 1.025], "choices": ["1,3", "2", "2,4"]}
+    columns |= {"section": ["1.1", "1.10", "01.1"], "well": ["1E2", "10E1", "1E2"]}
+    path = save_workbook(Data=[list(columns), *zip(*columns.values(), strict=True)])
+    assert read_table(path).to_dict("list") == columns
+    features = load_dataset(path, target="choices").features
+    assert FCBF().fit(features, [0, 1, 0]).summary().loc["section", "type"] == "categorical"
+
+
+def test_merged_cells_fill_their_range_and_join_two_rows_of_names(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for cells, value in {"A1:C1": "Trial", "A2:A3": "arm", "B2:C2": "pressure", "A4:A5": "treated"}.items():
+            sheet.merge_range(cells, value)
+        for number, row in enumerate([["high", "low"], [120, 80], [131, 85]], start=2):
+            sheet.write_row(number, 1, row)
+    expected = {"arm": ["treated", "treated"], "pressure high": [120, 131], "pressure low": [80, 85]}
+    assert read_table(tmp_path / "book.xlsx").to_dict("list") == expected
+
+
+def test_times_and_durations_in_a_workbook_are_numeric(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet, styles = book.add_worksheet(), [book.add_format({"num_format": code}) for code in ("hh:mm", "[h]:mm")]
+        sheet.write_row(0, 0, ["clock", "duration", "y"])
+        for row in range(1, 41):
+            sheet.write(row, 0, row / 96, styles[0])
+            sheet.write(row, 1, row / 16, styles[1])
+            sheet.write(row, 2, row % 2)
+    dataset = load_dataset(tmp_path / "book.xlsx", target="y")
+    assert dataset.features.iloc[-1].tolist() == [datetime.time(10), datetime.timedelta(hours=60)]
+    assert FCBF().fit(dataset.features, dataset.target).summary()["type"].tolist() == ["numeric", "numeric"]
+
+
+def test_sparks_timestamps_reach_the_year_9999(tmp_path):
+    table = pa.table({"ends": [datetime.datetime(9999, 12, 31)]})
+    pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read_table(tmp_path / "t.parquet")["ends"].tolist() == [datetime.datetime(9999, 12, 31)]
+
+
+def write_stream(table, path):
+    with pa.ipc.new_stream(path, table.schema) as stream:
+        stream.write(table)
+
+
+SHUFFLED = pd.DataFrame({"row": [4, 4, 6], "g": ["u", None, "u"], "y": [0, 1, 1]}, index=[9, 2, 5])
+ARROW_LAYOUTS = {
+    "dropped index.parquet": lambda path: pq.write_table(pa.table(SHUFFLED).select(["row", "g", "y"]), path),
+    "dropped rows.parquet": lambda path: pq.write_table(
+        pa.table(pd.concat([SHUFFLED] * 2, ignore_index=True).rename_axis("n")).slice(0, 3), path
+    ),
+    "index beside row.parquet": SHUFFLED.to_parquet,
+    "index as a column too.parquet": SHUFFLED.set_index("y", drop=False).to_parquet,
+    "stream.arrow": lambda path: write_stream(pa.table(SHUFFLED), path),
+    "folder.parquet": lambda path: pq.write_to_dataset(pa.table(SHUFFLED), path, ["row"]),
+    "folder with a gap.parquet": lambda path: pq.write_to_dataset(pa.table(SHUFFLED), path, ["g"]),
+}
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("name", ARROW_LAYOUTS)
+def test_arrow_as_other_programs_leave_it(tmp_path, name, lazy):
+    ARROW_LAYOUTS[name](tmp_path / name)
+    dataset = load_dataset(tmp_path / name, target="y", lazy=lazy)
+    features = dataset.features.to_pandas(dataset.names) if lazy else dataset.features
+    rows = zip(features["row"], features["g"].fillna("none"), dataset.target, strict=True)
+    assert (sorted(dataset.names), sorted(rows)) == (["g", "row"], [(4, "none", 1), (4, "u", 0), (6, "u", 1)])
+
+
+STATES = ",".join(f"s{number}" for number in range(40))
+
+
+@pytest.mark.parametrize(
+    ("attribute", "rows", "expected"),
+    [
+        ("a numeric", "1\ty\n3 n", {"a": [1, 3]}),
+        ("a numeric", "{0 1, 1 n}\n3,n\n{}", {"a": [1, 3, 0]}),
+        ("'home town' { 'New York', 'Rome' }", "'New York',y\nRome,n", {"home town": ["New York", "Rome"]}),
+        (r"'patient\'s \%' real", "1,y", {"patient's %": [1]}),
+        (f"state {{{STATES},New York}}", "s1,y\nYork,n", {"state": ["s1", "York"]}),
+        ("a {'?',b}", "'?',y", {"a": ["?"]}),
+        ("d date", "2001-04-03T12:12:12,y", {"d": [pd.Timestamp("2001-04-03 12:12:12")]}),
+        ("d date yyyyMMdd", "20010403,y", {"d": [pd.Timestamp("2001-04-03")]}),
+        ("d date dd/MM/yy", "03/04/68,y", {"d": [pd.Timestamp("1968-04-03")]}),
+        (r"d date 'yyyy-MM-dd\'T\'HH'", "2001-04-03T12,y", {"d": [pd.Timestamp("2001-04-03 12:00")]}),
+        ('d date "yyyy-MM-dd ss.S"', "'2001-04-03 12.5',y", {"d": [pd.Timestamp("2001-04-03 00:00:12.005")]}),
+    ],
+)
+def test_arff_as_weka_reads_it(save, attribute, rows, expected):
+    path = save(f"@relation r\n@attribute {attribute}\n@attribute c {{y,n}}\n@data\n{rows}\n", "table.arff")
+    assert read_table(path).drop(columns="c").to_dict("list") == expected
+
+
+def test_orange_marks_gaps_its_own_way_and_pads_short_rows(save):
+    table = read_table(save("size\ty\tg\nc\td\td\n\tclass\n1.5\t~\tu\n.\t.\tv\n~\ta\n", "plants.tab"))
+    assert table.isna().to_numpy().tolist() == [[False, True, False], [True, True, False], [True, False, True]]
+
+
+@pytest.mark.parametrize("header", ["cD#y\tC#size\tiC#width\tmS#g", "y\tsize\twidth\tg\nd\tc\tc\td\nclass\t\tw\tclass"])
+def test_orange_roles_leave_one_feature(save, header):
+    dataset = load_dataset(save(f"{header}\na\t1.5\t9\tu\nb\t2.5\t9\tu\n", "plants.tab"))
+    assert (dataset.names, dataset.target.tolist()) == (["size"], ["a", "b"])

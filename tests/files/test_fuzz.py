@@ -87,4 +87,4 @@ def test_hostile_text_does_not_hang(save):
 @pytest.mark.parametrize("mark", ["\x1e", "\x1f"])
 def test_a_control_character_does_not_cut_a_cell(save, mark):
     table = read_table(save(f"name,size\na{mark}b,1\nc{mark}d,2\n"))
-    assert table.to_dict("list") == {"name": ["a b", "c d"], "size": [1, 2]}
+    assert table.to_dict("list") == {"name": [f"a{mark}b", f"c{mark}d"], "size": [1, 2]}

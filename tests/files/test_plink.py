@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from bed_reader import to_bed
 
-from interplay.files import check_destination, load_dataset, read_table, write_selection
+from interplay.files import check_destination, load_dataset, write_selection
 
 # A common variant, a rare one, and one with a missing call.
 CALLS = np.array([[0, 2, 1], [1, 2, np.nan], [2, 2, 0], [1, 1, 2]])
@@ -24,7 +24,7 @@ def test_genotypes_and_variants(save_bed):
     np.testing.assert_array_equal(dataset.features, CALLS)
     assert set(dataset.features.dtypes) == {np.dtype("float32")}
     assert dataset.identifiers.iloc[2].to_dict() == {"FID": "B", "IID": "01"}
-    assert dataset.variants.iloc[1].to_dict() == {"name": "rs2", "chromosome": "X", "position": 20}
+    assert dataset.variants.iloc[1].tolist() == ["rs2", "X", 20, "A1", "A2", "rs2", "X"]
 
 
 @pytest.mark.parametrize(
@@ -96,20 +96,44 @@ def test_a_missing_companion_file_is_named(save_bed):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("study", "file, study.bed"),
-        ("study.fam", "file, study.bed"),
+        ("study", r"Give the genotype file, .*study\.bed"),
+        ("study.fam", r"Give the genotype file, .*study\.bed"),
         ("study.bed.gz", "Unpack"),
-        ("study.chr1.vcf.gz", "plink2 --make-bed --vcf study.chr1.vcf.gz --out study.chr1$"),
-        ("study.tped", "plink2 --make-bed --tfile study "),
-        ("newer", "plink2 --make-bed --pfile newer "),
+        ("study.tped", "old text formats are not read"),
+        ("newer", r"Give the genotype file, .*newer\.pgen"),
     ],
 )
-def test_other_genotype_files_point_to_the_bed(save_bed, save, name, message):
+def test_other_files_of_a_study_point_to_the_genotypes(save_bed, save, name, message):
     save("", "newer.pgen")
     with pytest.raises(ValueError, match=message):
         load_dataset(save_bed().with_name(name))
 
 
-def test_a_vcf_file_is_still_a_table_of_text(save):
-    table = read_table(save("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\n1\t10\trs1\n", "study.vcf"))
-    assert table["POS"].tolist() == [10]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FID IID age\nA\t01\t20\nA\t02\t30\n",
+        "FID\tIID\tage\nA\t01\t\t20\nA\t02\t\t30\n",
+        "FID\tIID\tage\nA 01\t 20\nA\t02 30\n",
+        "#FID\tIID\tSID\tage\nA\t01\t0\t20\nA\t02\t0\t30\n",
+    ],
+)
+def test_sample_files_as_plink_2_reads_them(save_bed, save, text):
+    dataset = load_dataset(save_bed(), covariate_file=save(text, "a.cov"))
+    assert dataset.covariates == ["age"]
+    np.testing.assert_array_equal(dataset.features["age"], [20, 30, np.nan, np.nan])
+
+
+def test_none_is_plinks_missing_category(save_bed, save):
+    dataset = load_dataset(save_bed(), target_file=save("#FID IID kind\nA 01 basal\nA 02 NONE\n", "a.pheno"))
+    assert dataset.target.notna().tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize("centimorgans", ["", " 0"])
+def test_positions_as_plink_reads_them(save_bed, save, centimorgans):
+    bed = save_bed()
+    save(f"1 a{centimorgans} 1e+05 A C\n1 b{centimorgans} -5 A C\n0 c{centimorgans} 0 G T\n", "study.bim")
+    dataset = load_dataset(bed)
+    located = dataset.variants[["name", "chromosome", "position"]].fillna("unknown")
+    assert located.to_numpy().tolist() == [["a", "1", 100_000], ["c", "unknown", 0]]
+    np.testing.assert_array_equal(dataset.features, CALLS[:, [0, 2]])

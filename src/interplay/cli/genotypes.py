@@ -11,7 +11,6 @@ from ..files.storage import StrPath
 from .job import Job
 
 _SPARE_GROUPS = 5_000  # Testing this many more costs little beside a second scan.
-_SEX_CHROMOSOME = r"(?i)(chr)?(X|Y|23|24)"
 
 
 def with_loci(frame: pd.DataFrame, column: str, dataset: Dataset) -> pd.DataFrame:
@@ -22,7 +21,7 @@ def with_loci(frame: pd.DataFrame, column: str, dataset: Dataset) -> pd.DataFram
     named = {name for cell in cells for name in (cell if isinstance(cell, tuple) else [cell])}
     variants = dataset.variants[dataset.variants["name"].isin(named)]
     for field in ("position", "chromosome"):
-        known = dict(zip(variants["name"].tolist(), variants[field].tolist(), strict=True))
+        known = variants.set_index("name")[field].dropna().to_dict()
         values = [tuple(map(known.get, cell)) if isinstance(cell, tuple) else known.get(cell) for cell in cells]
         located.insert(frame.columns.get_loc(column) + 1, field, pd.Series(values, frame.index, dtype=object))
     return located
@@ -41,8 +40,9 @@ def far_apart(search: Callable[[int], pd.DataFrame], top: int, min_distance: int
 
 
 def _are_apart(loci: Iterable[tuple[str, int]], min_distance: int) -> bool:
+    """A variant on an unknown chromosome is near to none."""
     return all(
-        chromosome != other_chromosome or abs(position - other_position) >= min_distance
+        chromosome is None or chromosome != other_chromosome or abs(position - other_position) >= min_distance
         for (chromosome, position), (other_chromosome, other_position) in combinations(loci, 2)
     )
 
@@ -53,11 +53,19 @@ def note_sex_linkage(found: Iterable[str], job: Job) -> None:
     if variants is None or find_names("sex", [*job.covariates, str(job.target.name)]):
         return
     variants = variants[variants["name"].isin(set(found))]
-    if linked := variants["name"][variants["chromosome"].str.fullmatch(_SEX_CHROMOSOME)].tolist():
+    if linked := variants["name"][variants["sex_chromosome"].notna()].tolist():
         job.note(f"Variants on X or Y may only stand for sex: {listed(linked)}. --covariates sex adjusts for it.")
 
 
-def write_name_list(names: Iterable[str], dataset: Dataset, path: StrPath) -> None:
-    """Write each name once. With genotypes, leave out covariates, which PLINK would not know."""
-    known = set(dataset.names if dataset.variants is None else dataset.variants["name"])
-    write_names([name for name in dict.fromkeys(names) if name in known], path)
+def write_name_list(names: Iterable[str], job: Job, path: StrPath) -> None:
+    """Write each name once. With genotypes, write the IDs that PLINK knows, which leaves out covariates."""
+    dataset, names = job.dataset, list(names)
+    if dataset.variants is not None:
+        ids = dataset.variants[dataset.variants["name"].isin(names)].set_index("name")["id"]
+        if lost := ids.index[ids.isna()].tolist():
+            job.note(f"{path} lacks {listed(lost)}, for want of a unique ID. plink2 --set-all-var-ids gives them one.")
+        names = ids.reindex(names).dropna().tolist()
+    elif dataset.source.is_plink:  # A .raw file adds the counted allele to each ID.
+        others = {*dataset.covariates, *job.covariates, "SEX"}
+        names = [name.rpartition("_")[0] or name for name in names if name not in others]
+    write_names(dict.fromkeys(names), path)

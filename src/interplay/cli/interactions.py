@@ -34,7 +34,7 @@ def run(
 ) -> None:
     job = Job.load(tables=[output], texts=[names], candidates=candidates, **reading)
     if min_distance and job.dataset.variants is None:
-        raise click.UsageError("--min-distance needs the positions in a PLINK .bim file.")
+        raise click.UsageError("--min-distance needs a genotype file, which gives positions.")
     columns = {"candidates": job.find(candidates), "covariates": job.covariates}
     settings = {"order": order, "rank_by": rank_by, **job.typing}
 
@@ -50,7 +50,7 @@ def run(
     if output:
         write_frame(groups, output)
     if names:
-        write_name_list(chain.from_iterable(groups["features"]), job.dataset, names)
+        write_name_list(chain.from_iterable(groups["features"]), job, names)
     if as_json:
         parameters = {**settings, **columns, "top": top, "min_distance": min_distance}
         print_document(job, parameters, seed=None, interactions=groups)

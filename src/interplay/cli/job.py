@@ -13,6 +13,8 @@ from ..files.contents import is_text
 from ..files.names import listed, repeated
 from ..report.wording import counted
 from ..table import Target
+from ..table.numerals import are_plain_numbers
+from ..table.source import read_source
 from ..table.target import read_target
 from .text import tell
 
@@ -28,7 +30,7 @@ class Job:
     def load(cls, file: Path, tables: Sequence[Path | None], texts: Sequence[Path | None], **options: Any) -> Self:
         """Read the files, once it is clear that `tables` and `texts` can be written afterwards."""
         _check_destinations(tables, texts, [file, options["target_file"], options["covariate_file"]])
-        given = {name: value for name, value in options.items() if value}
+        given = {name: value for name, value in options.items() if (value != "auto" if name == "header" else value)}
         given.pop("candidates", None)  # It says what to search, not how to read.
         named = [
             name for key in ("covariates", "candidates", "categorical", "numeric") for name in options.pop(key, ())
@@ -58,8 +60,9 @@ class Job:
         categorical, numeric = self._named_by("categorical"), self._named_by("numeric")
         if both := sorted(set(categorical) & set(numeric)):
             raise click.UsageError(f"{listed(both)} cannot be both --categorical and --numeric.")
-        if text := [name for name in numeric if not self.is_sparse and is_text(self.dataset.features.dtypes[name])]:
-            raise ValueError(f"--numeric does not apply to {listed(text)}, read as text.")
+        texts = [] if self.is_sparse else [name for name in numeric if is_text(self.dataset.features.dtypes[name])]
+        if words := [name for name in texts if not _spells_numbers(self.dataset.source.take([name]))]:
+            raise ValueError(f"--numeric does not apply to {listed(words)}, read as text.")
         types = dict.fromkeys(self.keys([*self.dataset.categorical, *categorical]), True)
         return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": self.task}
 
@@ -89,6 +92,10 @@ class Job:
 
     def _named_by(self, option: str) -> list[str]:
         return self.find(self.options.get(option, ()))
+
+
+def _spells_numbers(column: pd.DataFrame) -> bool:
+    return all(map(are_plain_numbers, read_source(column).labels.values()))
 
 
 def _check_destinations(tables: Sequence[Path | None], texts: Sequence[Path | None], inputs: list[Path | None]) -> None:

@@ -37,7 +37,9 @@ def _file_option(*flags: str, description: str) -> Decorator:
             raise click.BadParameter("Give one file, with all the columns.")
         return paths[0] if paths else None
 
-    return click.option(*flags, type=FILE, multiple=True, callback=only, help=description)
+    return click.option(
+        *flags, type=click.Path(readable=False, path_type=Path), multiple=True, callback=only, help=description
+    )
 
 
 def _count_or_fraction(text: str) -> float:
@@ -67,6 +69,14 @@ def distance(text: str) -> int:
         raise click.BadParameter(f"{text!r} is not a distance, such as 250000, 250kb or 1Mb.") from None
 
 
+def _header(text: str) -> int | str | None:
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    if text.lower() in ("auto", "none", "0"):
+        return "auto" if text.lower() == "auto" else None
+    raise click.BadParameter(f"{text!r} is neither the number of a line nor 'none'.")
+
+
 def _assignment(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -78,7 +88,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 
 
 target_options = _together(
-    click.argument("file", type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)),
+    click.argument("file", type=click.Path(readable=False, allow_dash=True, path_type=Path)),
     click.option(
         "-t", "--target", "--pheno-name", metavar="COLUMN", help="The column to explain, unless the format names one."
     ),
@@ -152,19 +162,26 @@ reading_options = _together(
     ),
     click.option("--id", "id_column", metavar="COLUMN", help="The column that names rows and joins the files."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook; by default the largest."),
+    click.option(
+        "--header",
+        type=_header,
+        default="auto",
+        metavar="LINE",
+        help="The line with the column names, from 1, or 'none'. By default it is found.",
+    ),
     click.option("--transpose", is_flag=True, help="The file has a row per feature, as with genes."),
     click.option(
         "--min-allele-frequency",
         "--maf",
         type=click.FloatRange(0, 0.5),
         metavar="SHARE",
-        help="PLINK: leave out variants whose minor allele is rarer.",
+        help="Leave out variants whose minor allele is rarer.",
     ),
     click.option(
         "--min-call-rate",
         type=click.FloatRange(0, 1),
         metavar="SHARE",
-        help="PLINK: leave out variants called in fewer samples.",
+        help="Leave out variants called in fewer samples.",
     ),
 )
 

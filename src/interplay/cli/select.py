@@ -45,7 +45,7 @@ def run(
     if summary:
         write_frame(findings["ranking"], summary)
     if names:
-        write_name_list(selected, job.dataset, names)
+        write_name_list(selected, job, names)
     if report:
         selector.report(report, notes=job.notes, names=job.dataset.names)
     if as_json:

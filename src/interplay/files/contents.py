@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..table import LazyTable
+from ..table.objects import as_text
 
 HEAD_ROWS = 20
 ROW_NAMES = "row"
@@ -81,6 +82,8 @@ class Contents:
     first_rows: pd.DataFrame | None = None
     # Columns that join the table only when a user names them.
     on_request: pd.DataFrame | None = None
+    # Columns of text that the format tells apart from categories.
+    free_text: tuple[str, ...] = ()
     # Whether files that join this one follow PLINK's conventions.
     is_plink: bool = False
 
@@ -104,8 +107,9 @@ class Contents:
     def text_columns(self) -> Iterator[pd.Series]:
         """Yield the columns of text or categories, reading one at a time."""
         for name in self.head.select_dtypes(include=["object", "string", "category"]).columns:
-            if is_text((column := self.column(name)).dtype):
-                yield column
+            column = self.column(name)
+            is_unhashable = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+            yield as_text(column).rename(name) if is_unhashable else column
 
     def take(self, names: Sequence[str]) -> pd.DataFrame:
         """Return some columns, dense and typed."""

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +12,20 @@ from scipy import sparse
 
 from ..report.wording import counted
 from ..table import LazyTable
-from .contents import Contents, is_text
-from .genotypes.plink import refuse_other_genotypes
+from ..table.levels import MAX_CATEGORIES
+from ..table.numerals import MISSING, are_plain_numbers
+from ..table.source import read_source
+from .contents import Contents
 from .genotypes.samples import decode_phenotype, with_raw_roles
-from .identifiers import find_identifiers
+from .genotypes.sex import find_sex, with_sex_chromosomes
+from .identifiers import find_counters, find_identifiers
 from .joining import SideFile
 from .names import find_names, listed, match_name, match_names
-from .reading import read_contents, reading
+from .reading import read_contents, reading, refuse_companions
 from .storage import StrPath
+from .text.layout import Header
 
-_MOST_LOOKALIKE_NOTES = 3
+_MOST_NOTES_ON_TEXT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,11 @@ class Dataset:
     categorical
         The columns of a sparse matrix that hold category codes. A frame's types speak for themselves.
     variants
-        For genotypes, each variant's name, chromosome and position.
+        For genotypes, a row per variant: its `name`, `chromosome` (missing if unknown), `position`, `counted_allele`,
+        `other_allele`, the `id` that picks it out in the file (missing if none does), and `sex_chromosome` ("X", "Y"
+        or missing).
+    sex
+        For genotypes whose files give it, a value per row: 1 for male, 2 for female, or missing.
     notes
         Sentences on what was skipped, set aside, unmatched or filtered.
     inputs, source
@@ -55,6 +63,7 @@ class Dataset:
     covariates: list[str]
     categorical: list[str]
     variants: pd.DataFrame | None
+    sex: pd.Series | None
     notes: list[str]
     inputs: list[Path]
     source: Contents = field(repr=False)
@@ -72,6 +81,7 @@ def load_dataset(
     force_features: Iterable[str] = (),
     sheet: str | None = None,
     transpose: bool = False,
+    header: Header = "auto",
     min_allele_frequency: float | None = None,
     min_call_rate: float | None = None,
     lazy: bool = False,
@@ -80,15 +90,17 @@ def load_dataset(
 
     Column names match in any letter case. Those in `force_features` are never taken for identifiers, and may be
     columns of the target file, or PLINK's sex. `covariate_columns` takes only some columns of the covariate file.
-    With `lazy`, the features of a Parquet or PLINK file stay in it, as a `LazyTable`.
+    With `lazy`, the features of a Parquet, Arrow or genotype file stay in it, as a `LazyTable`. `sheet`, `transpose`
+    and `header` are as in `read_table`.
     """
     with reading(Path(path)):
-        refuse_other_genotypes(Path(path))
+        refuse_companions(Path(path))
     table = read_contents(
         Path(path),
         lazy=lazy,
         sheet=sheet,
         transpose=transpose,
+        header=header,
         min_allele_frequency=min_allele_frequency,
         min_call_rate=min_call_rate,
     )
@@ -128,9 +140,19 @@ def load_dataset(
     labels = table.column(target)
     if table.is_plink and target_file is None and target == table.target:
         table = _check_own_phenotypes(table, labels)
-    set_aside = [f"Set aside as identifiers: {listed(identifiers)}."] if identifiers else []
-    texts = (text for text in table.text_columns() if text.name not in not_features)
-    lookalikes = _notes_on_lookalikes(chain([labels] if is_text(labels.dtype) else [], texts))
+    notes = [f"Set aside as identifiers: {listed(identifiers)}."] if identifiers else []
+    if counters := [name for name in find_counters(table) if name not in not_features | not_identifiers]:
+        notes.append(f"Rising by one a row: {listed(counters)}. Row numbers belong in --id or --ignore.")
+    texts = (text for text in table.text_columns() if text.name == target or text.name not in not_features)
+    notes += islice(
+        (note for text in texts for note in _notes_on_text(text, text.name in not_identifiers)), _MOST_NOTES_ON_TEXT
+    )
+    sides = (
+        side.join(table, [name]).frame[name]
+        for side in filter(None, (covariates, targets))
+        for name in find_names("sex", side.value_names)
+    )
+    sex = find_sex(table, sides) if table.is_plink else None
     return Dataset(
         features=_features(table, names, not_features, lazy),
         names=names,
@@ -138,8 +160,9 @@ def load_dataset(
         identifiers=table.as_written(identifiers),
         covariates=[name for name in joined if name not in not_features],
         categorical=[name for name in table.sparse.levels if name not in not_features] if table.sparse else [],
-        variants=table.variants,
-        notes=[*table.notes, *set_aside, *islice(lookalikes, _MOST_LOOKALIKE_NOTES)],
+        variants=None if table.variants is None else with_sex_chromosomes(table.variants, table.take, sex),
+        sex=sex,
+        notes=[*table.notes, *notes],
         inputs=[Path(file) for file in (path, target_file, covariate_file) if file is not None],
         source=table,
     )
@@ -224,13 +247,18 @@ def _features(
     return sparse.hstack([matrix, sparse.csc_array(dense.to_numpy(dtype=float, na_value=np.nan))], format="csc")
 
 
-def _notes_on_lookalikes(texts: Iterable[pd.Series]) -> Iterator[str]:
-    """Point out labels such as "Case" and "case." without merging them, since "Aa" and "AA" do differ."""
-    for column in texts:
-        spellings: dict[str, list[str]] = {}
-        for label in column.unique().tolist():
-            if isinstance(label, str):
-                spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
-        for alike in spellings.values():
-            if len(alike) > 1:
-                yield f"In column {column.name!r}, the values {listed(alike)} count as different."
+def _notes_on_text(column: pd.Series, was_named: bool) -> Iterator[str]:
+    """Point out labels that may not be meant as they stand. They are not merged, since "Aa" and "AA" do differ."""
+    labels = [label for label in column.unique().tolist() if isinstance(label, str)]
+    spellings: dict[str, list[str]] = {}
+    for label in labels:
+        spellings.setdefault(unicodedata.normalize("NFKC", label).strip().casefold().rstrip("."), []).append(label)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            yield f"In column {column.name!r}, the values {listed(alike)} count as different."
+    marks, is_digits = sorted(MISSING.intersection(labels)), len(labels) > MAX_CATEGORIES and are_plain_numbers(labels)
+    if (marks or is_digits) and column.dtype != "category" and read_source(column.to_frame()).labels:
+        if marks:
+            yield f"Column {column.name!r} stores {listed(marks)} as text, which is a category and not a gap."
+        elif not was_named:
+            yield f"Column {column.name!r} stores numbers as text, so they are categories. --numeric reads them."

@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-_PACKAGES = {"arff": "liac-arff", "bed_reader": "bed-reader", "python_calamine": "python-calamine"}
+_PACKAGES = {"bed_reader": "bed-reader", "python_calamine": "python-calamine"}
 
 
 def require(module: str) -> ModuleType:
@@ -11,5 +11,5 @@ def require(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = _PACKAGES.get(module, module)
+        package = _PACKAGES.get(module, module.partition(".")[0])
         raise ImportError(f"This file format needs {package}: pip install {package}") from error

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
 from ..report.wording import counted
+from ..table.identifiers import has_identifier_name
 from .contents import ROW_NAMES, Contents
-from .genotypes.samples import FAMILY, INDIVIDUAL, SAMPLE_KEY, read_sample_file, without_missing_code
+from .genotypes.samples import FAMILY, INDIVIDUAL, RELATED_IDS, SAMPLE_KEY, read_sample_file, without_missing_codes
 from .identifiers import find_identifiers
 from .names import find_names, listed, match_name, repeated
 from .reading import is_delimited, read_contents, reading
@@ -24,6 +26,7 @@ class SideFile:
     contents: Contents
     key: list[str]
     table_key: list[str]
+    glue: str = " "  # between the parts of `key`
 
     @classmethod
     def read(cls, path: Path, table: Contents, id_column: str | None, stem: str) -> Self:
@@ -31,7 +34,7 @@ class SideFile:
         if table.is_plink:
             return cls._read_for_plink(path, table, id_column, stem)
         contents = read_contents(path)
-        candidates = [id_column] if id_column else _best_first(find_identifiers(table), table)
+        candidates = [id_column] if id_column else _possible_keys(table)
         if not candidates:
             raise ValueError(f"Name the identifier column that joins the table to {path.name}.")
         pairs = [(_key_column(contents, name), _key_column(table, name)) for name in candidates]
@@ -48,7 +51,8 @@ class SideFile:
         else:
             contents = read_contents(path)
         own_key = [found for name in SAMPLE_KEY for found in find_names(name, contents.names)]
-        contents = without_missing_code(replace(contents, identifiers=(*contents.identifiers, *own_key)))
+        related = [found for name in RELATED_IDS for found in find_names(name, contents.names)]
+        contents = without_missing_codes(replace(contents, identifiers=(*contents.identifiers, *own_key, *related)))
 
         if id_column and find_names(id_column, SAMPLE_KEY):
             return cls(path, contents, [_key_column(contents, id_column)], find_names(id_column, SAMPLE_KEY))
@@ -56,7 +60,11 @@ class SideFile:
             return cls(path, contents, [match_name(id_column, contents.names)], [INDIVIDUAL])
         if len(own_key) == len(SAMPLE_KEY) and _has_families(table) and _has_families(contents):
             return cls(path, contents, own_key, list(SAMPLE_KEY))
-        if shared := repeated(_row_keys(table, [INDIVIDUAL])):
+        individuals = _row_keys(table, [INDIVIDUAL])
+        # Where a format has one name a sample, PLINK writes FID_IID.
+        if len(own_key) == len(SAMPLE_KEY) and _row_keys(contents, own_key, "_").isin(individuals).any():
+            return cls(path, contents, own_key, [INDIVIDUAL], "_")
+        if shared := repeated(individuals):
             raise ValueError(
                 f"{path.name} needs the columns FID and IID, as several samples have IID {listed(shared)}."
             )
@@ -70,7 +78,7 @@ class SideFile:
     def join(self, table: Contents, names: Sequence[str]) -> Contents:
         """Return `table` with the named columns added, and empty in rows that this file lacks."""
         self.contents.require_readable(names)
-        keys, table_keys = _row_keys(self.contents, self.key), _row_keys(table, self.table_key)
+        keys, table_keys = _row_keys(self.contents, self.key, self.glue), _row_keys(table, self.table_key)
         keys = keys[keys != ""]
         if duplicates := repeated(keys):
             raise ValueError(f"{self.path.name} has more than one row for {listed(duplicates)}.")
@@ -99,7 +107,8 @@ class SideFile:
         return replace(
             table,
             frame=pd.concat([others, aligned(self.contents.take(names))], axis=1),
-            identifiers=(*table.identifiers, *self.table_key),
+            # A key such as `customer_id` that repeats stays, for the selector to group rows by.
+            identifiers=(*table.identifiers, *filterfalse(has_identifier_name, self.table_key)),
             notes=(*table.notes, *notes),
             faults={name: fault for name, fault in table.faults.items() if name not in names},
             spelling=spelling,
@@ -108,7 +117,7 @@ class SideFile:
 
 def _key_column(contents: Contents, name: str) -> str:
     """Return the column called `name`, or else the best identifier, or else the first column."""
-    return (find_names(name, contents.names) or _best_first(find_identifiers(contents), contents) or contents.names)[0]
+    return (find_names(name, contents.names) or _possible_keys(contents) or contents.names)[0]
 
 
 def _has_families(contents: Contents) -> bool:
@@ -116,12 +125,14 @@ def _has_families(contents: Contents) -> bool:
     return bool(_row_keys(contents, find_names(FAMILY, contents.names)).ne("0").any())
 
 
-def _best_first(identifiers: Sequence[str], contents: Contents) -> list[str]:
-    """Put row numbers last, since those of two files match whether or not the rows do."""
+def _possible_keys(contents: Contents) -> list[str]:
+    """The identifiers, or else what could be one. Row numbers go last, as they match whether or not the rows do."""
+    identifiers = find_identifiers(contents) or list(filter(has_identifier_name, contents.head))
+    identifiers = identifiers or [text.name for text in contents.text_columns() if text.is_unique]
     return sorted(identifiers, key=lambda name: (contents.head[name].dtype.kind in "iuf", name == ROW_NAMES))
 
 
-def _row_keys(contents: Contents, key: Sequence[str]) -> pd.Series:
+def _row_keys(contents: Contents, key: Sequence[str], glue: str = " ") -> pd.Series:
     """Spell each row's identifier, so that 007 and 7 stay apart."""
     cells = contents.as_written(key).astype("string").fillna("")
-    return pd.Series([tidy(" ".join(row)) for row in cells.itertuples(index=False)], dtype=object)
+    return pd.Series([tidy(glue.join(row)) for row in cells.itertuples(index=False)], dtype=object)

@@ -15,36 +15,53 @@ from .formats.orange import read_tab
 from .formats.weka import read_arff
 from .formats.workbook import read_workbook
 from .genotypes.plink import read_bed
+from .genotypes.study import Study, study_contents
 from .names import require_distinct
-from .storage import STANDARD_INPUT, StrPath, format_extension
+from .storage import STANDARD_INPUT, StrPath, format_extension, is_compressed
 from .text.delimited import read_delimited
+from .text.layout import Header
+
+
+def _genotypes(read: Callable[[Path], Study]) -> Callable[..., Contents]:
+    def read_genotypes(path: Path, *, min_allele_frequency: float = 0, min_call_rate: float = 0) -> Contents:
+        if is_compressed(path):
+            raise ValueError("Unpack the genotypes first.")
+        return study_contents(read(path), min_allele_frequency, min_call_rate)
+
+    return read_genotypes
+
 
 _READERS: dict[str, Callable[..., Contents]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
-    **dict.fromkeys([".feather", ".arrow"], read_feather),
+    **dict.fromkeys([".feather", ".arrow", ".arrows", ".ipc"], read_feather),
     **dict.fromkeys([".svm", ".svmlight", ".libsvm"], read_svmlight),
     ".arff": read_arff,
-    ".bed": read_bed,
+    ".bed": _genotypes(read_bed),
     ".mat": read_matlab,
     ".tab": read_tab,
 }
 
 
-def read_table(path: StrPath, *, sheet: str | None = None, transpose: bool = False) -> pd.DataFrame:
+def read_table(
+    path: StrPath, *, sheet: str | None = None, transpose: bool = False, header: Header = "auto"
+) -> pd.DataFrame:
     """Read a table in the format that its extension names, with numbers, dates and text told apart.
 
     Parameters
     ----------
     path
-        Delimited text ("-" is standard input), a workbook, Parquet, Feather, ARFF, MATLAB, svmlight or PLINK's
-        .bed. Sparse formats give sparse columns.
+        Delimited text ("-" is standard input), a workbook, Parquet or a folder of it, Arrow, ARFF, MATLAB,
+        svmlight or genotypes. Sparse formats give sparse columns.
     sheet
         The name of a workbook's sheet. By default the largest is read.
     transpose
         Whether the file has a row per feature, named in the first column.
+    header
+        The number, from 1, of the line or row with the column names, or None if there is none. Then every row below
+        it is data. By default the header is found, and titles, units and totals are skipped.
     """
-    contents = read_contents(Path(path), sheet=sheet, transpose=transpose)
+    contents = read_contents(Path(path), sheet=sheet, transpose=transpose, header=header)
     contents.require_readable(contents.names)
     if contents.stored is not None:
         return contents.take([*contents.identifiers, *contents.stored.columns, *contents.excluded])
@@ -53,10 +70,11 @@ def read_table(path: StrPath, *, sheet: str | None = None, transpose: bool = Fal
     return pd.concat([contents.sparse.to_frame(), contents.frame], axis=1)
 
 
-def read_contents(path: Path, *, lazy: bool = False, **options: object) -> Contents:
+def read_contents(path: Path, *, lazy: bool = False, header: Header = "auto", **options: object) -> Contents:
     """Read a file, refusing options that its format has no use for. With `lazy`, columns may stay in the file."""
-    reader = _READERS.get(format_extension(path), read_delimited)
+    reader = _READERS.get(".parquet" if path.is_dir() else format_extension(path), read_delimited)
     given, known = {name: value for name, value in options.items() if value}, inspect.signature(reader).parameters
+    given |= {} if header == "auto" else {"header": header}
     with reading(path):
         if unused := sorted(given.keys() - known.keys()):
             raise ValueError(f"The option {unused[0]!r} does not apply to this format.")
@@ -69,8 +87,18 @@ def read_contents(path: Path, *, lazy: bool = False, **options: object) -> Conte
     return contents if stored is None else replace(contents, stored=replace(stored, fetch=reading(path)(stored.fetch)))
 
 
+def refuse_companions(path: Path) -> None:
+    """Say what to give in place of a study's other files, of the stem that PLINK takes, and of PLINK's old text."""
+    main = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen"}.get(path.suffix)
+    stemmed = [] if path.exists() else [file for kind in (".bed", ".pgen") if (file := Path(f"{path}{kind}")).exists()]
+    if main or stemmed:
+        raise ValueError(f"Give the genotype file, {path.with_suffix(main) if main else stemmed[0]}.")
+    if path.suffix in (".ped", ".tped"):
+        raise ValueError("PLINK's old text formats are not read. Save the study as .bed, .pgen, VCF, BCF or BGEN.")
+
+
 def is_delimited(path: Path) -> bool:
-    return format_extension(path) not in _READERS
+    return not path.is_dir() and format_extension(path) not in _READERS
 
 
 @contextmanager

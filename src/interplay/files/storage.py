@@ -9,12 +9,12 @@ import os
 import sys
 import zipfile
 from collections.abc import Callable, Iterable
+from compression import zstd
 from pathlib import Path
 
 import charset_normalizer
 
 from ..execution.atomic import check_writable
-from .extras import require
 
 StrPath = str | os.PathLike[str]
 
@@ -36,8 +36,10 @@ _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".bz2": bz2.decompress,
     ".xz": lzma.decompress,
     ".zip": _unzip,
-    ".zst": lambda packed: require("zstandard").open(io.BytesIO(packed)).read(),
+    ".zst": zstd.decompress,
+    ".bgz": gzip.decompress,
 }
+_COMPANIONS = {".bed": (".bim", ".fam"), ".pgen": (".pvar", ".psam"), ".bgen": (".sample",)}
 
 
 def format_extension(path: Path) -> str:
@@ -73,7 +75,7 @@ def check_destination(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> N
 
 
 def file_set(path: Path) -> list[Path]:
-    """Return all files that are read with `path`: PLINK's come in threes."""
-    if path.suffix.lower() == ".bed":
-        return [path, path.with_suffix(".bim"), path.with_suffix(".fam")]
-    return [path]
+    """Return all files that are read with `path`. PLINK 2 may have compressed its list of variants."""
+    companions = (path.with_suffix(suffix) for suffix in _COMPANIONS.get(path.suffix.lower(), ()))
+    found = [packed if not file.exists() and (packed := Path(f"{file}.zst")).exists() else file for file in companions]
+    return [path, *found, *(path.rglob("*") if path.is_dir() else ())]

@@ -1,6 +1,6 @@
-"""Read Parquet and Feather files."""
+"""Read Parquet and Arrow files. Every column keeps its type."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -16,92 +16,105 @@ from ..contents import HEAD_ROWS, ROW_NAMES, SAMPLE_NAMES, Contents
 from ..extras import require
 from ..names import require_distinct
 
+_Read = Callable[[list[str]], Any]  # some columns, as an Arrow table
+
 _BUFFER_BYTES = 1 << 18  # Unbuffered, a row group's column is read whole, even for its first rows.
 _HEAD_CELLS = 1 << 22  # Each open column holds a page or two, so few tall ones are open at once.
+_FLOAT_DIGITS = 15
+_SPARK_TIMES = {"coerce_int96_timestamp_unit": "us"}  # As nanoseconds, 9999-12-31 would wrap round to 1816.
 
 
 def read_parquet(path: Path, *, transpose: bool = False, lazy: bool = False) -> Contents:
-    require("pyarrow")
-    if lazy and not transpose and not path.is_dir():
-        return _open_parquet(path)
-    table = require("pyarrow.parquet").read_table(path.absolute(), use_pandas_metadata=True)
-    return _to_contents(_to_pandas(table), transpose)
+    """Read a file, or a folder of them. A subfolder such as `year=2024` gives a column."""
+    if path.is_dir():
+        module = require("pyarrow.dataset")
+        folder = module.dataset(path.absolute(), format=module.ParquetFileFormat(**_SPARK_TIMES), partitioning="hive")
+        return _contents(
+            folder.schema,
+            folder.count_rows(),
+            folder.to_table,
+            lambda names: folder.head(HEAD_ROWS, names),
+            transpose,
+            lazy,
+        )
+    options, lock = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES, **_SPARK_TIMES}, Lock()
+    file = require("pyarrow.parquet").ParquetFile(path.absolute(), **options)
+
+    def read(names: list[str]) -> Any:
+        with lock:
+            return file.read(names, use_threads=not lazy)
+
+    def read_head(names: list[str]) -> Any:
+        return next(file.iter_batches(HEAD_ROWS, columns=names, use_threads=False))
+
+    return _contents(file.schema_arrow, file.metadata.num_rows, read, read_head, transpose, lazy)
 
 
-def read_feather(path: Path, *, transpose: bool = False) -> Contents:
-    require("pyarrow")
-    return _to_contents(_to_pandas(require("pyarrow.feather").read_table(path.absolute())), transpose)
+def read_feather(path: Path, *, transpose: bool = False, lazy: bool = False) -> Contents:
+    """Read either of Arrow's layouts: the file, which Feather is, or the stream."""
+    stream = require("pyarrow").memory_map(str(path))
+    is_file = stream.read_at(4, 0) in (b"ARRO", b"FEA1")
+    table = (
+        require("pyarrow.feather").read_table(stream)
+        if is_file
+        else require("pyarrow.ipc").open_stream(stream).read_all()
+    )
+    return _contents(table.schema, len(table), table.select, table.slice(0, HEAD_ROWS).select, transpose, lazy)
 
 
-def _open_parquet(path: Path) -> Contents:
-    """Read only the saved index, and leave the columns in the file."""
-    file = require("pyarrow.parquet").ParquetFile(path.absolute(), pre_buffer=False, buffer_size=_BUFFER_BYTES)
-    schema, n_rows, lock = file.schema_arrow, file.metadata.num_rows, Lock()
+def _contents(schema: Any, n_rows: int, read: _Read, read_head: _Read, transpose: bool, lazy: bool) -> Contents:
     if not n_rows:
         raise ValueError("There are no rows.")
-    saved_index = file.read([], use_pandas_metadata=True)
-    contents = _to_contents(
-        saved_index.to_pandas() if saved_index.schema.pandas_metadata else pd.DataFrame(index=range(n_rows)), False
+    require_distinct(schema.names)
+    saved = (schema.pandas_metadata or {}).get("index_columns", [])
+    index, names = (
+        _saved_index(saved, schema.names, n_rows, read),
+        pd.Index([n for n in schema.names if n not in saved], dtype=object),
     )
-    names = pd.Index([name for name in schema.names if name not in saved_index.column_names], dtype=object)
 
-    def fetch(positions: np.ndarray) -> pd.DataFrame:
+    def fetch(positions: np.ndarray, read: _Read = read) -> pd.DataFrame:
         wanted = names[positions].tolist()
-        with lock:
-            table = file.read(wanted, use_threads=False)
-        return _plain_frame(table.select(wanted))
+        return _to_pandas(read(wanted).select(wanted))
 
-    def first_rows(wanted: list[str]) -> pd.DataFrame:
-        return _plain_frame(next(file.iter_batches(HEAD_ROWS, columns=wanted, use_threads=False)).select(wanted))
-
-    require_distinct(names)
-    heads = [first_rows(names[slice(*span)].tolist()) for span in spans(len(names), max(_HEAD_CELLS // n_rows, 16))]
-    head = pd.concat([contents.head, *heads], axis=1, join="inner")  # A batch may end with its row group.
+    if transpose or not lazy:
+        frame = pd.concat([index, fetch(np.arange(len(names)))], axis=1)
+        if not transpose:
+            return Contents(frame, identifiers=tuple(index.columns))
+        frame = frame.set_index(frame.columns[0]).T.infer_objects().rename_axis(index=SAMPLE_NAMES, columns=None)
+        return Contents(frame.reset_index(allow_duplicates=True).rename(columns=str), identifiers=(SAMPLE_NAMES,))
+    heads = [fetch(np.arange(*span), read_head) for span in spans(len(names), max(_HEAD_CELLS // n_rows, 16))]
+    head = pd.concat([index.head(HEAD_ROWS), *heads], axis=1, join="inner")  # A batch may end with its row group.
     # A gap among the first rows must not make whole numbers pass for floats.
-    types = dict(zip(schema.names, schema.types, strict=True))
-    is_integer = require("pyarrow").types.is_integer
+    types, is_integer = dict(zip(schema.names, schema.types, strict=True)), require("pyarrow").types.is_integer
     dtypes = [
         np.dtype(types[name].to_pandas_dtype()) if is_integer(types[name]) else dtype
-        for name, dtype in head.dtypes.iloc[contents.head.shape[1] :].items()
+        for name, dtype in head.dtypes.iloc[index.shape[1] :].items()
     ]
-    return replace(contents, stored=LazyTable(pd.Series(dtypes, names, object), n_rows, fetch), first_rows=head)
+    stored = LazyTable(pd.Series(dtypes, names, object), n_rows, fetch)
+    return Contents(index, identifiers=tuple(index.columns), stored=stored, first_rows=head)
 
 
-def _plain_frame(table: Any) -> pd.DataFrame:
-    """Without what pandas noted about the whole file, which takes long to parse if that is wide."""
-    return _with_native_types(_to_pandas(table.replace_schema_metadata(None)))
+def _saved_index(saved: list, names: list[str], n_rows: int, read: _Read) -> pd.DataFrame:
+    """Return the index that pandas saved. Its note may be stale, after another program dropped rows or columns."""
+    index = pd.DataFrame(index=range(n_rows))
+    for level in saved:
+        if level in names:
+            is_unnamed = level == "__index_level_0__" and ROW_NAMES not in names
+            index[ROW_NAMES if is_unnamed else level] = _to_pandas(read([level]))[level]
+        elif isinstance(level, dict) and level["name"] not in (None, *names):
+            numbers = range(level["start"], level["stop"], level["step"])
+            if len(numbers) == n_rows:
+                index[str(level["name"])] = numbers
+    return index
 
 
 def _to_pandas(table: Any) -> pd.DataFrame:
-    """Whole numbers with gaps become floats, unless that would round them."""
-    frame = table.to_pandas(use_threads=False)
+    """Decimals, and whole numbers with gaps, become floats unless that could round them."""
+    # What pandas noted about the whole file takes long to parse if that is wide.
+    frame = table.replace_schema_metadata(None).to_pandas(use_threads=False, date_as_object=False)
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if column.null_count and column.type in ("int64", "uint64") and name in frame:
-            whole = as_series(column)
-            if may_have_rounded(whole.to_numpy(float, na_value=np.nan)):
-                frame[name] = whole.array
+        if getattr(column.type, "precision", np.inf) <= _FLOAT_DIGITS:
+            frame[name] = frame[name].astype(float)
+        elif column.null_count and column.type in ("int64", "uint64") and may_have_rounded(frame[name].to_numpy()):
+            frame[name] = as_series(require("pyarrow").chunked_array(column)).array
     return frame
-
-
-def _to_contents(frame: pd.DataFrame, transpose: bool) -> Contents:
-    if transpose:
-        if not _has_saved_index(frame):
-            frame = frame.set_index(frame.columns[0])
-        frame = frame.T.infer_objects().rename_axis(index=SAMPLE_NAMES, columns=None)
-    saved_levels = frame.index.nlevels if _has_saved_index(frame) else 0
-    if saved_levels == 1 and frame.index.name is None:
-        frame = frame.rename_axis(ROW_NAMES)
-    frame = frame.reset_index(drop=not saved_levels, allow_duplicates=True).rename(columns=str)
-    return Contents(_with_native_types(frame), identifiers=tuple(frame.columns[:saved_levels]))
-
-
-def _has_saved_index(frame: pd.DataFrame) -> bool:
-    return frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex)
-
-
-def _with_native_types(frame: pd.DataFrame) -> pd.DataFrame:
-    """Convert Arrow's decimals, dates and nested values, which arrive as Python objects."""
-    native = {"decimal": "float64", "date": "datetime64[s]", "mixed": "string"}
-    kinds = {name: pd.api.types.infer_dtype(frame[name]) for name in frame.columns[frame.dtypes == "object"]}
-    conversions = {name: native[kind] for name, kind in kinds.items() if kind in native}
-    return frame.astype(conversions) if conversions else frame
