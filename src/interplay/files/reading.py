@@ -14,8 +14,11 @@ from .formats.matrices import read_matlab, read_svmlight
 from .formats.orange import read_tab
 from .formats.weka import read_arff
 from .formats.workbook import read_workbook
+from .genotypes.oxford import read_bgen
+from .genotypes.pgen import read_pgen
 from .genotypes.plink import read_bed
 from .genotypes.study import Study, study_contents
+from .genotypes.vcf import read_vcf
 from .names import require_distinct
 from .storage import STANDARD_INPUT, StrPath, format_extension, is_compressed
 from .text.delimited import read_delimited
@@ -24,7 +27,7 @@ from .text.layout import Header
 
 def _genotypes(read: Callable[[Path], Study]) -> Callable[..., Contents]:
     def read_genotypes(path: Path, *, min_allele_frequency: float = 0, min_call_rate: float = 0) -> Contents:
-        if is_compressed(path):
+        if is_compressed(path) and read is not read_vcf:
             raise ValueError("Unpack the genotypes first.")
         return study_contents(read(path), min_allele_frequency, min_call_rate)
 
@@ -36,8 +39,11 @@ _READERS: dict[str, Callable[..., Contents]] = {
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".feather", ".arrow", ".arrows", ".ipc"], read_feather),
     **dict.fromkeys([".svm", ".svmlight", ".libsvm"], read_svmlight),
+    **dict.fromkeys([".vcf", ".bcf"], _genotypes(read_vcf)),
     ".arff": read_arff,
     ".bed": _genotypes(read_bed),
+    ".pgen": _genotypes(read_pgen),
+    ".bgen": _genotypes(read_bgen),
     ".mat": read_matlab,
     ".tab": read_tab,
 }
