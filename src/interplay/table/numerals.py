@@ -19,9 +19,9 @@ CODE = re.compile(r"0\d+|-?\d{16,}")  # As a number, it would lose its zeros or 
 
 _MOST_CODES = 30  # So many whole numbers may be labels that share a column with words, as chromosomes do.
 _MOST_OWN_MARKS, _MOST_STRAY_SHARE = 3, 0.1  # Words among measurements are of few kinds, or else rare.
-_FEWEST_MEASUREMENTS = 20
+_FEWEST_MEASUREMENTS, _LABELS_SAMPLED = 20, 1_000
 
-_WORD = re.compile(r"(?!inf)[a-z]", re.IGNORECASE)
+_WORD_OR_DATE = re.compile(r"(?!inf)[a-z]|\d++[-/:]", re.IGNORECASE)
 _PLAIN = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)(e[-+]?\d++)?", re.IGNORECASE | re.ASCII)
 _ORNAMENT = re.compile(r"^[$€£¥] *|(?<=^[-(])[$€£¥]| ?[$€£¥%]$")
 _ACCOUNTING_ZERO = re.compile(r"[$€£¥] *-|- *[$€£¥]")
@@ -41,7 +41,7 @@ def readings(text: str) -> Readings:
     >>> readings("1,234"), readings("$(3.25)")
     ({'.': 1234.0, ',': 1.234}, {'.': -3.25})
     """
-    if _WORD.match(text):
+    if _WORD_OR_DATE.match(text):
         return {}
     if _PLAIN.fullmatch(text) and text[-4:-3] != ".":  # Three decimals could be a group of thousands.
         return dict.fromkeys("." if "." in text else ".,", float(text))
@@ -80,10 +80,9 @@ def read_numerals(
 
     `has_types` says that the column could have been stored as numbers, which delimited text does not allow.
     """
-    texts = [label.strip() if isinstance(label, str) else None for label in labels]
-    found = [_as_it_is(label) if text is None else readings(text) for label, text in zip(labels, texts, strict=True)]
-    if not any(found):
+    if not any(map(_spelled, labels[:: 1 + len(labels) // _LABELS_SAMPLED])):
         return Numerals()
+    texts, found = [label.strip() if isinstance(label, str) else None for label in labels], list(map(_spelled, labels))
     mark = evident_decimal_mark(found) or decimal_mark
     options = [_options(*pair, mark) for pair in zip(texts, found, strict=True)]
     numbers = np.array([each[0] if each else np.nan for each in options])
@@ -110,7 +109,9 @@ def read_numerals(
     return Numerals(numbers, word, "is not a number", is_fault=True) if n_words else Numerals(numbers)
 
 
-def _as_it_is(label: object) -> Readings:
+def _spelled(label: object) -> Readings:
+    if isinstance(label, str):
+        return readings(label.strip())
     is_number = isinstance(label, Real | Decimal) and not isinstance(label, bool)
     return dict.fromkeys(".,", float(label)) if is_number else {}  # type: ignore[arg-type]
 
