@@ -214,3 +214,8 @@ def test_r_escapes_quotes_and_may_leave_the_last_column_empty(save):
     table = read_table(save('"a"\t"s"\t"z"\n"1"\t7\t"5\\" nail"\t\n"2"\t9\t"c,d"\t\n', "r.tsv"))
     assert table.pop("z").isna().all()
     assert table.to_dict("list") == {"row": [1, 2], "a": [7, 9], "s": ['5" nail', "c,d"]}
+
+
+def test_a_long_cell_needs_no_process_wide_setting(save):
+    assert read_table(save(f'note,n\n"{"x" * 200_000}",1\n'))["note"].str.len().tolist() == [200_000]
+    assert csv.field_size_limit() == 131_072

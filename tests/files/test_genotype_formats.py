@@ -169,6 +169,13 @@ def test_a_multiallelic_site_in_pgen_and_bgen(tmp_path):
         }
 
 
+def test_haploid_samples_in_bgen_give_whole_copies(tmp_path):
+    probabilities, ploidy = np.array([[0, 1, np.nan], [0.5, 0.5, np.nan], [0, 1, 0]]), np.array([1, 1, 2], np.uint8)
+    with BgenWriter(tmp_path / "a.bgen", 3, samples=list("abc")) as file:
+        file.add_variant("rs1", "rs1", "X", 5, list("AC"), probabilities, ploidy=ploidy, bit_depth=16)
+    assert read_table(tmp_path / "a.bgen")["rs1"].tolist() == [2, 1, 1]
+
+
 def test_a_sample_file_beside_bgen_gives_sex_and_phenotype(tmp_path, save):
     write_bgen(tmp_path / "study.bgen", CALLS.astype(float))
     rows = (f"{name} {name} 0 {sex} {trait - 1}\n" for name, sex, trait in zip(SAMPLES, SEX, TRAIT, strict=True))

@@ -16,6 +16,9 @@ from ..text.layout import Layout
 from ..text.lines import BLANKS, Lines
 from .study import SITE_FIELDS, Study
 
+# As in a .pgen file. Probabilities are fractions of an odd number, so that a half would give 1.00002 copies.
+_STEPS_PER_COPY = 2**14
+
 
 def read_bgen(path: Path) -> Study:
     """A genotype is the expected number of copies of an allele other than the first."""
@@ -35,7 +38,7 @@ def read_bgen(path: Path) -> Study:
         with lock:
             for row, site, allele in zip(dosages, wanted.tolist(), alleles.tolist(), strict=True):
                 row[:] = _dosages(file[site], allele)
-        return dosages.T
+        return (np.round(dosages * _STEPS_PER_COPY) / _STEPS_PER_COPY).T
 
     return Study(samples, pd.DataFrame(sites, columns=SITE_FIELDS), read)
 
