@@ -1,3 +1,4 @@
+import sys
 import zipfile
 
 import pandas as pd
@@ -29,9 +30,10 @@ def test_text_keeps_its_spelling(dataset, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "extension", ["csv", "txt.gz", "csv.zip", "csv.zst", "tab", "xlsx", "parquet", "feather", "arff"]
+    "extension", ["csv", "txt.gz", "csv.zip", "csv.zst", "tsv.bgz", "tab", "xlsx", "parquet", "feather", "arff"]
 )
-def test_every_format_reads_back(dataset, tmp_path, extension):
+def test_every_format_reads_back(dataset, tmp_path, monkeypatch, extension):
+    monkeypatch.setitem(sys.modules, "zstandard", None)
     path = tmp_path / f"kept.{extension}"
     write_selection(dataset, ["price"], path)
     again = load_dataset(path, target="class")

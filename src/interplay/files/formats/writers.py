@@ -1,10 +1,13 @@
 """Write a frame in each format. A value that a format cannot hold is kept as text or refused, and never altered."""
 
 import datetime as dt
+import gzip
 import math
 import operator
 import re
 from collections.abc import Callable
+from compression import zstd
+from contextlib import nullcontext
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -26,6 +29,8 @@ _SHEET_STYLES = {
     dt.time: "hh:mm:ss",
     dt.timedelta: "[h]:mm:ss",
 }
+# pandas compresses the other kinds itself, but would need a library for the first, and not know the second.
+_OPENERS: dict[str, Callable] = {".zst": zstd.open, ".bgz": gzip.open}
 _ARFF_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
@@ -54,7 +59,9 @@ def _defused(cell: object) -> object:
 
 
 def write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    map_text(frame, _defused).rename(columns=_defused).to_csv(path, sep=separator, index=False, lineterminator="\n")
+    text, opener = map_text(frame, _defused).rename(columns=_defused), _OPENERS.get(path.suffix.lower())
+    with opener(path, "wb") if opener else nullcontext(path) as destination:
+        text.to_csv(destination, sep=separator, index=False, lineterminator="\n")
 
 
 def write_arrow(frame: pd.DataFrame, path: Path, write: Callable[[pd.DataFrame, Path], None]) -> None:
