@@ -38,7 +38,11 @@ def small_tables(draw):
 @given(small_tables(), st.sampled_from([np.asarray, sparse.csr_array]))
 def test_any_small_table_gives_the_defined_information(table, wrap):
     X, y = table
-    assert_allclose(relevance(wrap(X), y), [naive.mutual_information(column, y) for column in X.T], atol=1e-12)
+    assert_allclose(
+        relevance(wrap(X), y),
+        [naive.mutual_information(column, y) * np.mean(column == column) for column in X.T],
+        atol=1e-12,
+    )
     assert_allclose(
         pairwise(wrap(X), "su"), [[naive.symmetric_uncertainty(a, b) for a in X.T] for b in X.T], atol=1e-12
     )

@@ -17,7 +17,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from . import NothingSelectedWarning
@@ -79,9 +79,12 @@ class _Experiment:
         else:
             X = np.zeros((len(y), 1))
             models = [_dummy(self.target).fit(X[training], y[training])] * len(MODELS)
-        test_rows = X[test]
+        test_rows, weights = (
+            X[test],
+            {} if self.target.weights is None else {"sample_weight": self.target.weights[test]},
+        )
         with threadpool_limits(1, "openmp"):  # Its threads would decide between equally near neighbours.
-            return np.array([self.scorer(model, test_rows, y[test]) for model in models])
+            return np.array([self.scorer(model, test_rows, y[test], **weights) for model in models])
 
 
 def compare(
@@ -89,6 +92,8 @@ def compare(
     y: Any,
     methods: Iterable[Any] | Mapping[str, Any] = COMPARED_METHODS,
     *,
+    groups: Any = None,
+    sample_weight: Any = None,
     cv: Any = 5,
     scoring: Any = None,
     categorical_features: Any = "auto",
@@ -104,6 +109,10 @@ def compare(
     ----------
     methods : list or dict
         Selectors, ours or scikit-learn's, or names such as "fcbf". A dict's keys label them.
+    groups : a value per row, optional
+        Rows that share one stay in one fold, and the selectors that take groups get them.
+    sample_weight : a value per row, optional
+        Sampling weights, for the scores and for the selectors that take them.
     cv : int, splitter or list of splits
         A count gives shuffled folds, stratified for a class target.
     scoring : str, callable or None
@@ -128,7 +137,7 @@ def compare(
     """
     selectors, seed = _labelled(methods), int(seeded(random_state).integers(2**31))
     with using_threads(n_jobs):
-        table, target = read_data(X, y, categorical_features, task)
+        table, target = read_data(X, y, categorical_features, task, groups, sample_weight)
     scoring = scoring or ("r2" if target.is_numeric else "accuracy")
     if isinstance(scoring, str):
         _check_scoring(scoring, target)
@@ -183,7 +192,10 @@ def _split(cv: Any, table: Table, target: Target, seed: int) -> Splits:
         if rows < int(cv):
             needed = f"{2 * cv} rows" if target.is_numeric else f"two classes of {cv} rows each"
             raise ValueError(f"{cv} folds need at least {needed}.")
-        cv = (KFold if target.is_numeric else StratifiedKFold)(cv, shuffle=True, random_state=seed)
+        if target.groups is not None and target.groups.max() + 1 < int(cv):
+            raise ValueError(f"{cv} folds need at least {cv} groups.")
+        splitters = (KFold, StratifiedKFold) if target.groups is None else (GroupKFold, StratifiedGroupKFold)
+        cv = splitters[not target.is_numeric](cv, shuffle=True, random_state=seed)
     return split_rows(cv, table, target)
 
 

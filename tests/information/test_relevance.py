@@ -21,7 +21,7 @@ class TestAgainstDefinitions:
     def test_relevance(self, measure, gaps, wrap, n_classes):
         X, y = with_gaps(random_levels(1500, LEVELS), gaps), np.arange(1500) % n_classes
         found = relevance(wrap(X), y, measure, categorical_features="all", task="classification")
-        assert_allclose(found, [MEASURES[measure](column, y) for column in X.T], atol=1e-12)
+        assert_allclose(found, [MEASURES[measure](column, y) * np.mean(column == column) for column in X.T], atol=1e-12)
 
     def test_pairwise(self, measure, gaps, wrap):
         X = with_gaps(random_levels(600, LEVELS), gaps)
@@ -53,7 +53,7 @@ def test_numeric_columns_and_targets_are_binned():
 def test_columns_that_share_no_row_share_no_information():
     X = [[0, np.nan, np.nan], [1, np.nan, np.nan], [np.nan, 0, np.nan], [np.nan, 1, np.nan]]
     assert_array_equal(pairwise(X), np.diag([1, 1, 0]))
-    assert_array_equal(relevance(X, [0, 1, 1, 1], "su"), [1, 0, 0])
+    assert_array_equal(relevance(X, [0, 1, 1, 1], "su"), [0.5, 0, 0])
 
 
 def test_relevance_is_a_score_function():

@@ -1,9 +1,9 @@
-"""Nested regressions, fitted in full by a general optimiser."""
+"""Least squares and logistic regression on dense matrices, and the score test as the manual defines it."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
-from scipy.stats import norm, rankdata
+from scipy.linalg import orth
+from scipy.special import expit
+from scipy.stats import chi2
 
 
 def indicators(*columns):
@@ -11,40 +11,42 @@ def indicators(*columns):
     return np.eye(cells.max() + 1)[cells]
 
 
-def deviance(design, y):
-    observed = indicators(y)
-
-    def loss(flat):
-        log_p = log_softmax(design @ flat.reshape(design.shape[1], -1), axis=1)
-        return -2 * np.sum(observed * log_p), 2 * (design.T @ (np.exp(log_p) - observed)).ravel()
-
-    return minimize(loss, np.zeros(design.shape[1] * observed.shape[1]), jac=True, method="BFGS").fun
-
-
-def likelihood_ratio(null, extra, y):
-    """G² of multinomial logistic models, and its degrees of freedom."""
-    full = np.hstack([null, extra])
-    added = np.linalg.matrix_rank(full) - np.linalg.matrix_rank(null)
-    return deviance(null, y) - deviance(full, y), added * (len(set(y)) - 1)
+def fit(design, y, is_binary):
+    """The residuals, the working weights and the residuals' variances."""
+    if not is_binary:
+        residuals = y - design @ np.linalg.lstsq(design, y)[0]
+        return residuals, np.ones(len(y)), np.full(len(y), np.mean(residuals**2))
+    slopes = np.zeros(design.shape[1])
+    for _ in range(30):
+        p = expit(design @ slopes)
+        slopes += (step := np.linalg.lstsq(design.T * (p * (1 - p)) @ design, design.T @ (y - p))[0])
+        if abs(step).max() < 1e-7:
+            break
+    return y - p, p * (1 - p), p * (1 - p)
 
 
-def rank_scores(values):
-    return norm.ppf((rankdata(values) - 0.5) / len(values))
+def score_test(design, lower, extra, y, is_binary, cells=None):
+    """The log p-value of `extra`, given the fitted `design` and the unfitted `lower`. `lower` is None for one column.
 
+    `cells` are indicators, by which rows that vary more than expected count for less.
+    """
+    residuals, weights, variances = fit(design, y, is_binary)
+    root = np.sqrt(weights)[:, None]
+    known = orth(root * (design if lower is None else np.hstack([design, lower])), 1e-7)
+    rest = root * extra - known @ (known.T @ (root * extra))
+    if np.linalg.norm(rest) < 1e-6:
+        return 0.0
+    new = orth(rest, 1e-6) / root
+    curvature = np.eye(new.shape[1])
+    if cells is not None:
+        means = (cells.T * weights) @ new / (cells.T @ weights)[:, None]
+        excess = np.maximum(cells.T @ (residuals**2 - variances), 0) * weights.sum() / variances.sum()
+        curvature += means.T * excess @ means
+    direction = new @ np.linalg.solve(curvature, new.T @ residuals)
 
-def rank_likelihood_ratio(extra, y):
-    """-n log(1 - R²) of the normal scores of y."""
-    scores, design = rank_scores(y), np.column_stack([np.ones(len(y)), extra])
-    residuals = scores - design @ np.linalg.lstsq(design, scores)[0]
-    return -len(y) * np.log(np.sum(residuals**2) / np.sum(scores**2))
-
-
-def score_statistic(null, extra, residuals, variances):
-    """Rao's test of `extra` beside `null`, from each row's residual and its variance, and its degrees of freedom."""
-
-    def explained(design):
-        sums = design.T @ residuals
-        return sums @ np.linalg.pinv(design.T * variances @ design, 1e-10, hermitian=True) @ sums
-
-    full = np.hstack([null, extra])
-    return explained(full) - explained(null), np.linalg.matrix_rank(full) - np.linalg.matrix_rank(null)
+    parts, n_rows, freedom = direction * residuals, len(y), new.shape[1]
+    fitted = parts.sum() * weights * direction**2 / np.sum(weights * direction**2)
+    sandwich = np.sum((parts - fitted) ** 2 + fitted**2 / 3) if lower is None else np.sum(parts**2)
+    share = parts.sum() ** 2 / max(np.sum(variances * direction**2), sandwich) / n_rows
+    n_left = n_rows - np.linalg.matrix_rank(design)
+    return chi2.logsf(n_left * share if is_binary else -(n_left - freedom / 2 - 1) * np.log(1 - share), freedom)

@@ -13,6 +13,7 @@ from ..table.codes import take_columns
 from .crosstabs import Crosstabs
 from .entropies import Measure
 
+_DISCOUNTED: dict[str, Measure] = {"mi": attrgetter("information"), "su": attrgetter("similarity")}
 MEASURES: dict[str, Measure] = {
     "mi": attrgetter("mutual_information"),
     "su": attrgetter("symmetric_uncertainty"),
@@ -37,7 +38,9 @@ def relevance(
     task: str = "auto",
     n_jobs: int | None = -1,
 ) -> np.ndarray:
-    """How much each column tells about the target, on the rows where it is present. Fits `SelectKBest`.
+    """How much each column tells about the target. Fits `SelectKBest`.
+
+    The measure is taken on the rows where the column is present, and scaled by their share of all rows, as in C4.5.
 
     Parameters
     ----------
@@ -53,10 +56,10 @@ def relevance(
     >>> relevance([[0, 0], [0, 1], [1, 0], [1, 1]], ["a", "a", "b", "b"])
     array([1., 0.])
     """
-    value = _measure(measure)
+    _measure(measure)
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task)
-        return value(Crosstabs(table.binned(bins, target)).against(target.classes))
+        return _DISCOUNTED[measure](Crosstabs(table.binned(bins, target)).against(target.classes))
 
 
 def stated_width(X: Any) -> int:

@@ -1,53 +1,41 @@
-"""Find the near-copies of a column."""
+"""Find the columns that could stand in for the kept ones."""
 
 import numpy as np
 
 from ..execution import spans
 from ..information.crosstabs import Crosstabs
+from ..kernels.codes import MISSING, Codes
+from ..scan.plan import ALIKE, FEWEST_GROUPS
+from ..table import Table
 from ..table.codes import read_levels, take_columns
-from .search import Search
 
 _BINS = 4
-ALIKE = 0.5  # symmetric uncertainty: a correlation of about 0.93, or yes-or-no columns that agree in 89% of rows
-_FEWEST_SHARED_ROWS = 20
 _CELLS_PER_PASS, _COLUMNS_PER_PASS = 1 << 26, 1 << 17  # So many are held as bit planes, or as sums, at a time.
 
 
-class Copies:
-    def __init__(self, search: Search) -> None:
-        self._search = search
-        self._found: dict[int, dict[int, float]] = {}
+def _agree_throughout(codes: Codes, levels: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Two columns may share one level, such as "no internet service", and have nothing else in common."""
+    sizes, agrees = np.bincount(levels[levels != MISSING]), np.ones(len(columns), bool)
+    crosstabs = Crosstabs(take_columns(codes, columns))
+    for level in np.argsort(-sizes, kind="stable")[:_BINS].tolist():
+        if np.count_nonzero(np.delete(sizes, level) >= FEWEST_GROUPS) > 1:
+            agrees &= crosstabs.against(np.where(levels == level, MISSING, levels)).symmetric_uncertainty >= ALIKE / 2
+    return agrees
 
-    def _look_for(self, originals: list[int]) -> None:
-        """Read the table once for all that are new."""
-        new = [column for column in originals if column not in self._found]
-        if not new:
-            return
-        self._found.update({column: {} for column in new})
-        table, codes = self._search.table, self._search.binned(_BINS)
-        width = _COLUMNS_PER_PASS if table.cells.source.is_sparse else _CELLS_PER_PASS / table.n_rows
-        for span in spans(len(table.usable), min(width, _COLUMNS_PER_PASS)):
-            columns = table.usable[slice(*span)]
-            crosstabs = Crosstabs(take_columns(codes, columns))
-            for column in new:
-                entropies = crosstabs.against(read_levels(codes, [column])[0])
-                similarity = entropies.symmetric_uncertainty
-                overlaps = entropies.rows >= min(_FEWEST_SHARED_ROWS, table.n_rows)
-                is_copy = (similarity >= ALIKE) & overlaps & (columns != column)
-                self._found[column].update(zip(columns[is_copy].tolist(), similarity[is_copy].tolist(), strict=True))
 
-    def likeness(self, column: int) -> dict[int, float]:
-        """The symmetric uncertainty of each near-copy with the column."""
-        self._look_for([column])
-        return self._found[column]
-
-    def representatives(self, kept: np.ndarray) -> np.ndarray:
-        """For every column of the table, the kept one that it is or most resembles, or -1."""
-        representatives, best = np.full(self._search.table.n_columns, -1), np.zeros(self._search.table.n_columns)
-        self._look_for(kept.tolist())
-        for column in kept.tolist():
-            for copy, similarity in self.likeness(column).items():
-                if similarity > best[copy]:
-                    representatives[copy], best[copy] = column, similarity
-        representatives[kept] = kept
-        return representatives
+def representatives(table: Table, kept: np.ndarray, is_spare: np.ndarray) -> np.ndarray:
+    """For every column, the kept one that it is or could stand in for, or -1. Only a spare column can be a copy."""
+    found, likeness = np.full(table.n_columns, -1), np.zeros(table.n_columns)
+    spare, codes = table.usable[is_spare[table.usable]], table.binned(_BINS) if len(kept) else table.codes
+    width = _COLUMNS_PER_PASS if table.cells.source.is_sparse else _CELLS_PER_PASS / table.n_rows
+    for span in spans(len(spare) if len(kept) else 0, min(width, _COLUMNS_PER_PASS)):
+        columns = spare[slice(*span)]
+        crosstabs = Crosstabs(take_columns(codes, columns))
+        for original in kept.tolist():
+            entropies = crosstabs.against(levels := read_levels(codes, [original])[0])
+            similarity = entropies.symmetric_uncertainty * (entropies.rows >= min(FEWEST_GROUPS, table.n_rows))
+            if len(alike := np.flatnonzero((similarity >= ALIKE) & (similarity > likeness[columns]))):
+                alike = alike[_agree_throughout(codes, levels, columns[alike])]
+                found[columns[alike]], likeness[columns[alike]] = original, similarity[alike]
+    found[kept] = kept
+    return found

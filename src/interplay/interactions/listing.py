@@ -1,6 +1,8 @@
 """The exhaustive search for interacting groups."""
 
 import math
+from dataclasses import replace
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -11,13 +13,21 @@ from scipy.special import chdtri
 from ..execution import refuse_endless, serial_blas, using_threads
 from ..information.tree import falling
 from ..kernels.codes import Codes
-from ..regression.testing import adjusted_for, cell_term, empty_model, interaction_evidence
+from ..regression.forms import best_test, product_test
+from ..regression.terms import Columns
 from ..scan.leaders import best_groups
+from ..scan.plan import Plan
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..scan.tiles import Scan, commonest_levels
 from ..table import Table, Target, read_data
+from .frames import describe_sets
+from .nominate import Scope
+from .search import Search
+from .stepwise import Entry
+from .study import Study
 
-_SIGNIFICANCE = 0.05
+TESTS = "any", "product", "boost"
+SIGNIFICANCE = 0.05
 _ALWAYS_SCANNED = 20_000  # columns
 _SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
@@ -36,16 +46,73 @@ def _worth_scanning(codes: Codes, columns: np.ndarray, level: float) -> np.ndarr
     return columns[is_hopeful]
 
 
+def _count_sets(scope: Scope) -> int:
+    if scope.sets is not None:
+        return len(scope.sets)
+    n_others = 0 if scope.required is None else len(scope.columns) - len(scope.required)
+    return math.comb(len(scope.columns), scope.complete_order) - math.comb(n_others, scope.complete_order)
+
+
+def _best_tables(table: Table, target: Target, scope: Scope, top: int, by_synergy: bool) -> GroupTables:
+    """The best sets by their tables of counts."""
+    order, columns, n_sets = scope.complete_order, scope.columns, max(_count_sets(scope), 1)
+    codes, level = codes_for_groups(table.binned(bins_for_groups(table.n_rows, order)), order), SIGNIFICANCE / n_sets
+    if scope.sets is not None:
+        return GroupTables.count(codes, np.array(scope.sets), target.classes).best(top, by_synergy)
+    columns = columns if by_synergy or scope.required is not None else _worth_scanning(codes, columns, level)
+    kept = min(top + _SPARE_NOMINEES, n_sets)
+    scan = Scan(codes, target.classes, order, columns, kept, scope.required, significance=level, by_synergy=by_synergy)
+    return best_groups(scan, top)
+
+
 @serial_blas()
-def _log_p_unbinned(table: Table, target: Target, covariates: np.ndarray, tables: GroupTables, bins: int) -> np.ndarray:
-    """Binning turns effects that add into interactions, so test again wherever it was used, or covariates apply."""
-    log_p = tables.log_p.copy()
-    doubtful = np.flatnonzero(table.is_numeric[tables.groups].any(axis=1) | target.is_numeric | bool(len(covariates)))
-    if len(doubtful):
-        model = adjusted_for(empty_model(table, target), covariates)
-        terms = [cell_term(model, tuple(group), bins) for group in tables.groups[doubtful].tolist()]
-        log_p[doubtful] = [interaction_evidence(model, term).log_p for term in terms]
-    return log_p
+def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.DataFrame:
+    """The sets that the search confirms, and then its other nominees, tested against its final model."""
+    order, log_factor = scope.complete_order, math.log(max(_count_sets(scope), 1))
+    plan, test = Plan(SIGNIFICANCE, len(scope.columns), order), product_test if scope.products_only else best_test
+    search = Search(study, plan, scope, np.random.default_rng(0), test)
+    entries = [*search.stepwise.entries.values(), *search.second_look]
+    entered = {entry.test.columns: entry.test for entry in entries}
+    if by_synergy:
+        wanted = list(map(tuple, _best_tables(study.table, study.target, scope, top, True).groups.tolist()))
+    else:
+        wanted = [*filter(scope.lists, entered), *islice(search.nominator.distinct_nominees(order), scope.listed)]
+    tests = {columns: entered.get(columns) or test(search.stepwise.model, columns) for columns in wanted}
+    claimed = (own for own in tests.values() if own.log_p + log_factor <= plan.log_alpha)
+    second = {entry.test.columns for entry in search.second_look}
+    tests |= {
+        own.columns: own for own in search.under_every_reading(own for own in claimed if own.columns not in second)
+    }
+    best = (
+        list(tests.values())
+        if by_synergy
+        else sorted(tests.values(), key=lambda own: (round(own.log_p, 6), own.columns))
+    )
+    frame = describe_sets(study, [Entry(own, log_factor) for own in best[:top]])
+    frame.attrs.update(target=study.describe_target(), rows=study.table.n_rows, notes=study.notes)
+    return frame
+
+
+def _read_sets(table: Table, only: Any) -> list[Columns]:
+    named = only["features"] if isinstance(only, pd.DataFrame) else only
+    sets = list(dict.fromkeys(tuple(table.positions(members).tolist()) for members in named))
+    if not sets or not all(2 <= len(columns) <= MAX_ORDER for columns in sets):
+        raise ValueError(f"only must list groups of 2 to {MAX_ORDER} different columns.")
+    return sets
+
+
+def _scope(table: Table, columns: np.ndarray, covariates: np.ndarray, order: int, candidates: Any, only: Any) -> Scope:
+    if only is not None:
+        sets = _read_sets(table, only)
+        return Scope(columns, sets=sets, complete_order=max(map(len, sets)), listed=len(sets))
+    required = None if candidates is None else np.intersect1d(table.positions(candidates), [*columns, *covariates])
+    scope = Scope(
+        columns if required is None else np.union1d(columns, required), required=required, complete_order=order
+    )
+    refuse_endless(
+        _count_sets(scope), order, "Lower the order, name some candidates, or let InteractionSelector screen."
+    )
+    return scope
 
 
 def find_interactions(
@@ -55,7 +122,11 @@ def find_interactions(
     top: int = 100,
     *,
     candidates: Any = None,
+    only: Any = None,
     covariates: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    test: str = "any",
     rank_by: str = "p_value",
     categorical_features: Any = "auto",
     task: str = "auto",
@@ -63,9 +134,8 @@ def find_interactions(
 ) -> pd.DataFrame:
     """Test every group of `order` columns for an effect on the target that its smaller subsets cannot explain.
 
-    For categorical columns and a class, the test is the log-linear one, and no group that is significant after
-    correction is lost to screening. With numbers or covariates that test only nominates: the best groups are tested
-    again, against flexible effects of the raw values.
+    The search and the test are those of `InteractionSelector`. Each group is tested beside the covariates, the columns
+    that matter alone and the groups confirmed before it, so a neighbour of a real cause is no second finding.
 
     Parameters
     ----------
@@ -75,8 +145,15 @@ def find_interactions(
         How many to return.
     candidates : list of names or positions, optional
         Search only the groups that hold at least one of these.
+    only : list of tuples of names or positions, or an earlier result, optional
+        Test just these groups, whatever their size, and correct for just their number.
     covariates : list of names or positions, optional
-        Columns to adjust for. They are in no group.
+        Columns to adjust for. One is in a group only if it is also a candidate.
+    groups, sample_weight : a value per row, optional
+        As in `InteractionSelector.fit`.
+    test : {"any", "product", "boost"}
+        "any" looks for any kind of interaction. "product" tests only the product of the values, like PLINK's
+        `--epistasis`. "boost" is the log-linear test of PLINK's BOOST, on binned values and adjusted for nothing.
     rank_by : {"p_value", "synergy"}
     categorical_features, task, n_jobs
         As for every selector.
@@ -100,23 +177,21 @@ def find_interactions(
         raise ValueError(f"top must be at least 1; got {top!r}.")
     if rank_by not in ("p_value", "synergy"):
         raise ValueError(f"rank_by must be 'p_value' or 'synergy'; got {rank_by!r}.")
+    if test not in TESTS:
+        raise ValueError(f"test must be one of {', '.join(TESTS)}; got {test!r}.")
     with using_threads(n_jobs):
-        table, target = read_data(X, y, categorical_features, task)
-        adjusting = table.positions(covariates)
-        columns = np.setdiff1d(table.usable, adjusting)
-        required = None if candidates is None else np.intersect1d(table.positions(candidates), columns)
-        n_others = 0 if required is None else len(columns) - len(required)
-        n_groups = math.comb(len(columns), order) - math.comb(n_others, order)
-        refuse_endless(n_groups, order, "Lower the order, name some candidates, or let InteractionSelector screen.")
-
-        bins, by_synergy = bins_for_groups(table.n_rows, order), rank_by == "synergy"
-        codes, level = codes_for_groups(table.binned(bins), order), _SIGNIFICANCE / max(n_groups, 1)
-        kept = max(min(top + _SPARE_NOMINEES, n_groups), 1)
-        columns = columns if by_synergy or required is not None else _worth_scanning(codes, columns, level)
-        scan = Scan(codes, target.classes, order, columns, kept, required, significance=level, by_synergy=by_synergy)
-        tables = best_groups(scan, top if by_synergy else top + _SPARE_TESTS)
-        log_p = _log_p_unbinned(table, target, adjusting, tables, bins)
-    rows = np.arange(len(log_p)) if by_synergy else np.argsort(log_p.round(10), kind="stable")[:top]
-    features = [tuple(table.names[group].tolist()) for group in tables.groups[rows]]
-    effects = tables.information[rows], tables.synergy[rows]
-    return interaction_frame(features, *effects, log_p[rows], math.log(max(n_groups, 1)))
+        table, target = read_data(X, y, categorical_features, task, groups, sample_weight)
+        adjusting, by_synergy = table.positions(covariates), rank_by == "synergy"
+        if test != "boost":
+            study = Study.of(table, target, adjusting, categorical_features)
+            scope = _scope(table, study.columns, adjusting, order, candidates, only)
+            scope = replace(scope, listed=scope.listed or top + _SPARE_TESTS, products_only=test == "product")
+            return _tested_sets(study, scope, top, by_synergy)
+        if len(adjusting) or groups is not None or sample_weight is not None:
+            raise ValueError("test='boost' adjusts for nothing, so it takes no covariates, groups or weights.")
+        scope = _scope(table, table.usable, adjusting, order, candidates, only)
+        tables = _best_tables(table, target, scope, top, by_synergy)
+    features = [tuple(table.names[group].tolist()) for group in tables.groups]
+    return interaction_frame(
+        features, tables.information, tables.synergy, tables.log_p, math.log(max(_count_sets(scope), 1))
+    )

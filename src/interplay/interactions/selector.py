@@ -2,35 +2,30 @@
 
 import math
 import warnings
+from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..execution import refuse_endless, serial_blas
-from ..regression.blocks import draw_rows
+from ..scan.plan import EFFORTS, Plan
 from ..scan.tables import MAX_ORDER
 from ..selectors.base import Selector, seeded
 from ..selectors.parameters import check_number
-from ..selectors.selection import KEPT_FOR_COUNT, Selection
+from ..selectors.selection import KEPT_FOR_COUNT, Reading, Selection
 from ..selectors.stages import fit_stage
-from ..table import Table, Target, take_rows
-from . import account
-from .alpha import Alpha
-from .faint import sample_size
-from .search import EFFORTS, Search
-from .steps import select_columns
+from ..table import Table, Target
+from .nominate import Scope
+from .search import Search
+from .study import Study
+from .verdicts import NOT_TESTED, judge_columns
+
+KEEPS = "useful", "minimal", "relevant"
 
 
 class NothingSelectedWarning(UserWarning):
     """No column or group was significant."""
-
-
-def _candidates(table: Table, covariates: np.ndarray) -> np.ndarray:
-    # A box that is ticked or left blank has one value, and says all that it says by its gaps.
-    is_candidate = table.is_constant & (table.codes.gaps % table.n_rows > 0)
-    is_candidate[table.usable], is_candidate[covariates] = True, False
-    return np.flatnonzero(is_candidate)
 
 
 class InteractionSelector(Selector):
@@ -48,10 +43,11 @@ class InteractionSelector(Selector):
     effort : {"quick", "normal", "thorough", "exhaustive"}
         The budget of work. "normal" covers all pairs of 100,000 genotypes by 1,600 rows, and about a second for each
         higher order; "quick" is a twentieth of that, and "thorough" thirty times. Past it, the scan is screened.
-        Past 75,000 rows, "normal" searches a sample of them, and then all of them for faint columns and pairs.
     covariates : list of names or positions, optional
-        Columns to adjust for, such as ancestry, batch or age. They are always kept.
-    keep : {"minimal", "relevant"}
+        Columns to adjust for, such as ancestry, batch or age. They are always kept, and rows that lack one are
+        left out.
+    keep : {"useful", "minimal", "relevant"}
+        "minimal" keeps only what is confirmed. "useful" adds the columns that are likely to help a model, and
         "relevant" also keeps the copies, and the significant columns that the others explain.
     screen : selector, optional
         Shortlists the columns for the group scans. The p-values still allow for every group there is.
@@ -92,7 +88,7 @@ class InteractionSelector(Selector):
         max_order: int = MAX_ORDER,
         effort: str = "normal",
         covariates: Any = None,
-        keep: str = "minimal",
+        keep: str = "useful",
         screen: Any = None,
         min_features_to_select: int = 0,
         categorical_features: Any = "auto",
@@ -106,25 +102,29 @@ class InteractionSelector(Selector):
         check_number(self.alpha, "alpha", min_val=0, max_val=1, include_boundaries="neither")
         check_number(self.max_order, "max_order", Integral, min_val=1, max_val=MAX_ORDER)
         check_number(self.min_features_to_select, "min_features_to_select", Integral, min_val=0)
-        for name, allowed in (("effort", tuple(EFFORTS)), ("keep", ("minimal", "relevant"))):
+        for name, allowed in (("effort", tuple(EFFORTS)), ("keep", KEEPS)):
             if getattr(self, name) not in allowed:
                 raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {getattr(self, name)!r}.")
 
-    def _plan(self, table: Table, target: Target, covariates: np.ndarray) -> tuple[Search, Search]:
-        """The main search, and that of all rows. They differ only on a tall table."""
-        effort, rng = EFFORTS[self.effort], seeded(self.random_state)
-        search = whole = Search(table, target, _candidates(table, covariates), effort, rng)
-        if (size := sample_size(table.n_rows, effort)) < table.n_rows:
-            rows = draw_rows(target, size, rng)
-            sample = take_rows(table, rows)
-            search = Search(sample, target.take(rows), _candidates(sample, covariates), effort, rng)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position.
+
+        Rows that share a value of `groups`, such as those of one patient, may be alike in ways that no column shows.
+        `sample_weight` holds sampling weights, whose scale changes nothing.
+        """
+        return self._fit(X, y, groups=groups, weights=sample_weight)
+
+    def _search(self, study: Study) -> Search:
+        rng, scope = seeded(self.random_state), Scope(study.columns)
         if self.screen is not None:
-            kept = fit_stage(self.screen, search.table, search.target, rng).kept
-            search.shortlist = whole.shortlist = np.flatnonzero(kept)
+            scope = replace(
+                scope, shortlist=np.flatnonzero(fit_stage(self.screen, study.table, study.target, rng).kept)
+            )
         if self.effort == "exhaustive":
-            n_scanned = len(whole.columns if whole.shortlist is None else whole.shortlist)
+            n_scanned = len(scope.columns if scope.shortlist is None else scope.shortlist)
             refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
-        return search, whole
+        max_order = min(self.max_order, max(len(study.columns) + len(study.covariates), 1))
+        return Search(study, Plan(self.alpha, len(study.columns), max_order, EFFORTS[self.effort]), scope, rng)
 
     @serial_blas()
     def _select(self, table: Table, target: Target) -> Selection:
@@ -132,28 +132,54 @@ class InteractionSelector(Selector):
         count, covariates = self._count(table), table.positions(self.covariates)
         if count is not None and count < max(len(covariates), min(self.min_features_to_select, table.n_columns)):
             raise ValueError("n_features_to_select must leave room for the covariates and min_features_to_select.")
-        search, whole = self._plan(table, target, covariates)
-        n_columns = len(whole.columns)
-        alpha = Alpha(self.alpha, n_columns, min(self.max_order, max(n_columns, 1)), is_sampled=search is not whole)
-        selection = select_columns(search, whole, alpha, covariates)
-        self._apply_options(selection, table, count, covariates)
+        study = Study.of(table, target, covariates, self.categorical_features)
+        selection = judge_columns(self._search(study), self.keep)
+        selection.reading = Reading.of(table, target).after(study.table.n_rows, study.describe_target(), study.notes)
+        self._warn(selection, is_empty=selection.kept.sum() == len(covariates) and count is None)
+
+        first = [] if count is None else _whole_sets_first(selection, count - len(covariates), covariates)
+        selection.order = np.array([*covariates, *first], np.intp)
+        best = selection.best_first(table.usable)[: self.min_features_to_select]
+        selection.keep(best[~selection.kept[best]], KEPT_FOR_COUNT)
         self.interactions_, self.search_ = selection.interactions, selection.search
         self.clusters_ = selection.clusters(table.names)
         return selection
 
-    def _apply_options(self, selection: Selection, table: Table, count: int | None, covariates: np.ndarray) -> None:
-        """Order the columns for a fixed count, and keep those that the user wants beside the chosen ones."""
-        by_groups = account.order_by_groups(selection, count and count - len(covariates))
-        selection.order = np.array(list(dict.fromkeys([*covariates.tolist(), *by_groups])), np.intp)
-        if self.keep == "relevant":
-            selection.kept |= (selection.representatives >= 0) | (selection.verdicts == account.EXPLAINED)
-        selection.keep(covariates, account.COVARIATE)
-        best = selection.best_first(table.usable)[: self.min_features_to_select]
-        selection.keep(best[~selection.kept[best]], KEPT_FOR_COUNT)
-        if not by_groups and count is None and not self.min_features_to_select:
+    def _warn(self, selection: Selection, is_empty: bool) -> None:
+        if n_untested := np.count_nonzero(selection.verdicts == NOT_TESTED):
+            message = f"The budget ran out with {n_untested:,} columns not tested. Raise effort to test them."
+            warnings.warn(message, stacklevel=7)
+        elif is_empty and not self.min_features_to_select:
             warnings.warn(
                 f"No column or group is significant at alpha={self.alpha}, so none was selected. `ranking_` still "
                 "orders the columns. If a pipeline needs some, set min_features_to_select.",
                 NothingSelectedWarning,
-                stacklevel=5,
+                stacklevel=7,
             )
+
+
+def _whole_sets_first(selection: Selection, count: int, covariates: np.ndarray) -> list[int]:
+    """The kept columns, with groups side by side and, if possible, whole groups in the first `count`."""
+    kept = np.setdiff1d(np.flatnonzero(selection.kept), covariates).tolist()
+    groups = [tuple(column for column in group if column not in covariates) for group in selection.groups]
+    piece = {column: {column} for column in kept}  # what groups link each to
+    for group in groups:
+        linked = set.union(*(piece[member] for member in group))
+        piece.update(dict.fromkeys(linked, linked))
+    alone = [(column,) for column, linked in piece.items() if len(linked) == 1]
+    pieces: dict[int, dict[int, None]] = {}
+    for unit in sorted(groups + alone, key=lambda unit: -selection.importances[list(unit)].mean().round(9)):
+        members = sorted(unit, key=lambda column: -selection.importances[column].round(9))
+        pieces.setdefault(min(piece[unit[0]]), {}).update(dict.fromkeys(members))
+    blocks = [list(members) for members in pieces.values()]
+
+    reachable = [1]  # Bit s of reachable[i] says whether some of the last i blocks hold s columns in all.
+    for block in reversed(blocks):
+        reachable.append(reachable[-1] | reachable[-1] << len(block))
+    room = count if reachable[-1] >> count & 1 else 0
+    first: list[int] = []
+    rest: list[int] = []
+    for block, later in zip(blocks, reachable[-2::-1], strict=True):
+        fits = len(first) + len(block) <= room and later >> (room - len(first) - len(block)) & 1
+        (first if fits else rest).extend(block)
+    return first + rest

@@ -1,1 +1,1 @@
-"""Tests of what a column or group adds to a model of the target, on the unbinned values."""
+"""Regression models of the target, and the score test of what a column or set of columns adds to one."""

@@ -1,141 +1,131 @@
-"""An additive model of the target, to which terms are tested and added."""
+"""An additive model of the target."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..information.tails import chi2_log_p
-from .algebra import beyond, freedom_beyond
-from .terms import Form, Term, Terms
+from .basis import Basis, Projection
+from .family import Family, Fit
+from .terms import Coder, Term
 
-# A term with more parameters than this is fitted cell by cell, which converges slower but costs less per row.
-_MOST_DENSE, _MOST_DENSE_IF_TALL = 100, 12
-_TALL_ROWS = 10_000
-
-
-class Evidence(NamedTuple):
-    statistic: float  # chi-square under the null
-    freedom: float
-
-    @property
-    def log_p(self) -> float:
-        return float(chi2_log_p(self.statistic, self.freedom))
+_SETTLED = 0.01  # in chi-square
+_MOST_STEPS, _STEPS_PER_GRAM = 40, 4
 
 
-NO_EVIDENCE = Evidence(0.0, 1.0)
+class Sampling(NamedTuple):
+    """How the rows depend on each other."""
+
+    groups: Basis | None = None  # an indicator for each set of rows that may be alike in ways that no column shows
+    is_serial: bool = False  # Neighbouring rows may be.
 
 
-@dataclass
-class Meter:
-    """Work done, in rough processor cycles. Budgets count these, so that no result depends on the machine."""
+class Model:
+    """A fitted generalised linear model. It never changes: `plus` and `without` return new ones."""
 
-    steps: float = 0.0
+    def __init__(
+        self,
+        coder: Coder,
+        family: Family,
+        sampling: Sampling = Sampling(),  # noqa: B008  (a tuple)
+        terms: Iterable[Term] = (),
+        start: Fit | None = None,
+    ) -> None:
+        """`start` is the fit of a similar model."""
+        self.coder, self.family, self.sampling, self.terms = coder, family, sampling, tuple(dict.fromkeys(terms))
+        self.n_rows = coder.table.n_rows
+        self.tested: dict[Term, Any] = {}  # the score test's memory
+        self._build_design()
+        self.fit = family.at(family.start())
+        if self.terms:
+            self._maximise(start or self.fit)
 
+    def _build_design(self) -> None:
+        """The factor with the most levels is absorbed, if it has many. `spans` are the other terms' functions."""
+        wide = filter(self.coder.is_wide, self.terms)
+        self.absorbed = max(wide, key=lambda term: self.coder.n_levels(term[0].column), default=None)
+        self._strata = self.coder.strata(self.absorbed)
+        parts = {term: self.coder.basis_beside_intercept(term) for term in self.terms if term != self.absorbed}
+        self.design = Basis.side_by_side(list(parts.values()), self.n_rows)
+        ends = np.cumsum([part.width for part in parts.values()], dtype=int).tolist()
+        self.spans = {term: np.arange(end - parts[term].width, end) for term, end in zip(parts, ends, strict=True)}
 
-class Leftover(ABC):
-    """What a fit leaves unexplained, as screens and scans read it."""
+    def _project(self, weights: np.ndarray) -> Projection:
+        known = self.__dict__.get("_last_projection")
+        if known is None or known.weights is not weights:
+            k, n_slots, width = self.family.n_outcomes, self.design.n_slots, self.design.width
+            self.coder.charge(n_slots**2 * (1 + k / 4), k * width**2 * (width + self._strata.width) / 10)
+            known = self._last_projection = Projection(self._strata, self.design, weights)
+        return known
 
-    terms: Terms
-    meter: Meter
-    n_rows: int
-    n_outcomes: int  # logits, or 1 for a number
+    @cached_property
+    def projection(self) -> Projection:
+        return self._project(self.fit.weights)
 
-    @property
-    @abstractmethod
-    def residuals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's residual and its variance, as (outcomes, rows). More than two classes give one per class."""
+    def _maximise(self, start: Fit) -> None:
+        """Conjugate gradients, preconditioned by each outcome's Gram matrix.
 
-    @property
-    @abstractmethod
-    def classes_to_scan(self) -> np.ndarray:
-        """A class for each row, in which a scan can look for what is still unexplained."""
+        For one outcome the first step is Fisher's scoring. The later ones save new Gram matrices, and make up for what
+        those leave out: the other classes, and the family's own parameters.
+        """
+        projection = self._project(start.weights)
+        fit = self.family.at(projection.fitted(start.weights * start.predictor))
+        if not fit.loss <= self.fit.loss:  # Where the start was certain of some rows, it says nothing of them.
+            projection = self._project((fit := self.fit).weights)
+        direction, last_slope, last_gain = np.zeros(1), fit.residuals, np.inf
+        for count in range(1, _MOST_STEPS):
+            self.coder.charge(self.family.n_outcomes * (100 + 4 * self.design.n_slots))
+            step = projection.fitted(fit.residuals)
+            gain = float(np.vdot(step, fit.residuals))
+            if gain < _SETTLED * fit.dispersion:
+                if projection.weights is fit.weights or last_gain == np.inf:
+                    break
+                gain = np.inf  # An old Gram matrix may hide what is left to gain.
+            else:
+                step += max(gain - np.vdot(step, last_slope), 0) / last_gain * direction  # Polak and Ribière's rule
+                direction, last_slope, fit = step, fit.residuals, self._search_line(fit, step)
+            last_gain = gain
+            if gain == np.inf or count % _STEPS_PER_GRAM == 0 or fit.residuals is last_slope:
+                projection, last_gain = self._project(fit.weights), np.inf
+        self.fit = fit
 
-    @property
-    @abstractmethod
-    def unexplained(self) -> float:
-        """About the largest statistic that any test could still give."""
+    def _search_line(self, fit: Fit, step: np.ndarray) -> Fit:
+        """The whole step, or the length at which the secant of the slopes is 0, or a shorter one that gains."""
+        best, slope = self.family.at(fit.predictor + step), np.vdot(step, fit.residuals)
+        length = slope / max(slope - np.vdot(step, best.residuals), slope / 4) if slope > 0 else 1.0
+        if abs(length - 1) > 0.1:
+            best = min(best, self.family.at(fit.predictor + length * step), key=lambda attempt: attempt.loss)
+        while not best.loss <= fit.loss and length > 1e-6:
+            best = self.family.at(fit.predictor + (length := min(length, 1) / 5) * step)
+        return best if best.loss <= fit.loss else fit
 
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Exactly orthogonal to the design, however far the fit converged."""
+        return self.fit.residuals - self.fit.weights * self.projection.fitted(self.fit.residuals)
 
-class Model(Leftover):
-    """Never changes: `plus` and `refit` return new models."""
+    @cached_property
+    def coordinates(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the predictor, in the projection."""
+        return self.projection.regress(self.fit.weights * self.fit.predictor)
 
-    loss: float
+    @cached_property
+    def groups_used(self) -> float:
+        """How many of the design's dimensions lie between the groups of rows. Among very many, that is negligible."""
+        groups = self.sampling.groups
+        if groups is None or groups.width * self.projection.rank * self.family.n_outcomes > 1e7:
+            return 1.0
+        squares = sum(np.sum(part**2, axis=1) for part in self.projection.coordinates_of(groups))
+        return float(np.sum(squares / groups.sums(self.fit.weights))) / self.family.n_outcomes
 
-    def __init__(self, terms: Terms, meter: Meter, included: tuple[Term, ...] = (), start: Model | None = None) -> None:
-        """`start` is a model whose terms are the first of these."""
-        self.terms, self.meter, self.included, self.n_rows = terms, meter, included, terms.n_rows
-        self._design: np.ndarray = start._design if start else np.ones((1, self.n_rows))
-        self._fine: list[Term] = [term for term in included if self._is_fine(term)]
-        new = [term for term in included[len(start.included) if start else 0 :] if term not in self._fine]
-        if new:
-            added = beyond(self._design, np.concatenate([terms.basis(term) for term in new]))
-            self._design = np.concatenate([self._design, added])
-        self._charge(len(self._design) ** 2)
-        self._tested: dict[tuple[Term, float | None], Evidence] = {}
+    def with_terms(self, terms: Iterable[Term]) -> Model:
+        terms = tuple(dict.fromkeys(terms))
+        return self if terms == self.terms else Model(self.coder, self.family, self.sampling, terms, self.fit)
 
-    @property
-    def is_tall(self) -> bool:
-        """Whether the rows are so many that a group's parameters are worth saving."""
-        return self.n_rows > _TALL_ROWS
+    def plus(self, terms: Iterable[Term]) -> Model:
+        return self.with_terms((*self.terms, *terms))
 
-    def _is_fine(self, term: Term) -> bool:
-        most = _MOST_DENSE_IF_TALL if self.is_tall and len(term.columns) > 1 else _MOST_DENSE
-        return term.form is Form.CELLS and self.terms.width(term) * self.n_outcomes > most
-
-    def _charge(self, steps_per_row: float) -> None:
-        self.meter.steps += 2e5 + self.n_rows * (100 + steps_per_row / 4)
-
-    @abstractmethod
-    def _with(self, included: tuple[Term, ...], start: Self | None) -> Self: ...
-
-    @abstractmethod
-    def empty_on(self, rows: np.ndarray) -> Self | None:
-        """A model with no terms for a mask of the rows, or None if the target is constant there."""
-
-    @property
-    def unpooled(self) -> np.ndarray | None:
-        """If classes are pooled, a mask of the rows of as many classes as a model can hold apart."""
-        return None
-
-    def plus(self, terms: Iterable[Term]) -> Self:
-        new = [term for term in dict.fromkeys(terms) if term.columns and term not in self.included]
-        return self._with((*self.included, *new), self) if new else self
-
-    def refit(self, terms: Iterable[Term]) -> Self:
-        """A model of the same target with just these terms."""
-        return self._with(tuple(term for term in dict.fromkeys(terms) if term.columns), None)
-
-    @property
-    def n_parameters(self) -> int:
-        """Those that are fitted together, and so set the cost of a fit."""
-        return len(self._design) * self.n_outcomes
-
-    def test(self, term: Term, freedom: float | None = None) -> Evidence:
-        """What a term adds, on the rows where it is present. `freedom`, per outcome, may lower the count."""
-        if (term, freedom) not in self._tested:
-            self._tested[term, freedom] = self._test(term, freedom)
-        return self._tested[term, freedom]
-
-    def _test(self, term: Term, freedom: float | None) -> Evidence:
-        self._charge(4 * len(self._design) * (self.terms.width(term) if term.form is not Form.CELLS else 4))
-        if not self.terms.n_cells(term) or not self.terms.varies(term):
-            return NO_EVIDENCE
-        if term.form in (Form.TREND, Form.CURVE):
-            return self._test_smooth(term)
-        n_cells = self.terms.n_cells(term)
-        held = (fine for fine in self._fine if set(fine.columns) <= set(term.columns) and fine.size == term.size)
-        spare = freedom_beyond(self._design, self.terms.cells(term), n_cells)
-        spare = min([spare, *(n_cells - self.terms.n_cells(fine) for fine in held)])
-        freedom = spare if freedom is None else min(freedom, spare)
-        if n_cells > 1 and (freedom > 1e-6 or self.terms.has_gaps(term)):
-            return self._test_cells(term, max(freedom, 1.0))
-        return NO_EVIDENCE
-
-    @abstractmethod
-    def _test_smooth(self, term: Term) -> Evidence: ...
-
-    @abstractmethod
-    def _test_cells(self, term: Term, freedom: float) -> Evidence: ...
+    def without(self, terms: Iterable[Term]) -> Model:
+        gone = set(terms)
+        return self.with_terms(term for term in self.terms if term not in gone)

@@ -21,8 +21,8 @@ from ..table.frames import as_frame_of, as_plain_array, column_names, pick_colum
 from ..table.partitioned import is_dask
 from ..table.source import as_matrix
 from .evidence import Evidence, Excerpt
-from .selection import Selection
-from .summary import Reading, summarise
+from .selection import Reading, Selection
+from .summary import summarise
 
 if TYPE_CHECKING:
     from ..report import Report
@@ -82,8 +82,8 @@ class Selector(SelectorMixin, BaseEstimator):
         """Store a constructor's `locals()` untouched, as scikit-learn requires."""
         self.__dict__.update({name: value for name, value in arguments.items() if name not in ("self", "__class__")})
 
-    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
-        return read_data(X, y, self.categorical_features, self.task)
+    def _read(self, X: Any, y: Any, **per_row: Any) -> tuple[Table, Target]:
+        return read_data(X, y, self.categorical_features, self.task, **per_row)
 
     @abstractmethod
     def _select(self, table: Table, target: Target) -> Selection:
@@ -94,8 +94,11 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position."""
+        return self._fit(X, y)
+
+    def _fit(self, X: Any, y: Any, **per_row: Any) -> Self:
         with using_threads(self.n_jobs):
-            table, target = self._read(X, y)
+            table, target = self._read(X, y, **per_row)
             self._count(table)  # Refuse a bad count before the long work.
             return self._record(table, target, self._select(table, target))
 
@@ -108,7 +111,7 @@ class Selector(SelectorMixin, BaseEstimator):
         order = selection.best_first(table.usable)
         if (count := self._count(table)) is not None:
             selection.keep_exactly(order[:count])
-        self._reading, self._selection = Reading.of(table, target), selection
+        self._reading, self._selection = selection.reading or Reading.of(table, target), selection
         self._excerpt: Excerpt | Evidence = Excerpt.of(table, target, selection, order)
         self.feature_importances_, self.support_ = selection.importances, selection.kept
         self.ranking_ = np.empty_like(order)
@@ -192,7 +195,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
         check_is_fitted(self, "support_")
         findings = collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
-        report = selection_report(findings, notes)
+        report = selection_report(findings, [*self._reading.notes, *notes])
         if path is not None:
             report.save(path)
         return report

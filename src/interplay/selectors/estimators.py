@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,9 +12,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.utils import get_tags
 
-from ..execution import using_threads
 from ..table import Table, Target
-from ..table.source import as_series
 from .base import Selector
 
 Splits = list[tuple[np.ndarray, np.ndarray]]
@@ -97,16 +94,4 @@ class GroupedSelector(Selector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose among the columns. Rows that share a value of `groups` stay on one side of every split."""
-        with using_threads(self.n_jobs):
-            table, target = self._read(X, y)
-            self._count(table)
-            if groups is not None:
-                target = replace(target, groups=_number_groups(groups, table))
-            return self._record(table, target, self._select(table, target))
-
-
-def _number_groups(groups: Any, table: Table) -> np.ndarray:
-    numbers, n_rows = pd.factorize(as_series(groups), sort=True)[0], table.cells.source.n_rows
-    if len(numbers) != n_rows or numbers.min() < 0:
-        raise ValueError(f"groups needs a value for each of the {n_rows:,} rows.")
-    return numbers if table.cells.rows is None else numbers[table.cells.rows]
+        return self._fit(X, y, groups=groups)

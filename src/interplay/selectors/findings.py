@@ -11,8 +11,8 @@ import pandas as pd
 from ..information.tree import Tree, strongest_tree
 from ..report.findings import Findings, HeatMap, Link
 from .evidence import Evidence
-from .selection import Selection
-from .summary import Reading, summarise
+from .selection import Reading, Selection
+from .summary import summarise
 
 _MOST_HEAT_MAPS = 4
 _ON_REQUEST = ("kept as ", "kept to ")  # … a covariate, … reach the count

@@ -1,12 +1,13 @@
 """What a selector's rule decides about each column."""
 
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ..information.tree import Tree
-from ..table import Table
+from ..table import Table, Target
 
 # A verdict may name `{representative}` and `{partners}`.
 KEPT = "kept"
@@ -16,6 +17,35 @@ CONSTANT = "constant"
 IDENTIFIER = "an identifier"
 KEPT_FOR_COUNT = "kept to reach the count"
 PAST_COUNT = "past the count asked for"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the data was read."""
+
+    names: pd.Index
+    types: pd.Categorical
+    missing: np.ndarray
+    n_rows: int
+    n_left_out: int
+    target: str
+    notes: tuple[str, ...] = ()  # sentences on rows that were left out, or that depend on each other
+
+    @classmethod
+    def of(cls, table: Table, target: Target | None) -> Reading:
+        described = "no target" if target is None else f"{target.name}: {target.describe()}"
+        n_left_out = 0 if target is None else target.n_left_out
+        return cls(table.names, table.describe_types(), table.codes.gaps, table.n_rows, n_left_out, described)
+
+    def after(self, n_rows: int, target: str, notes: Sequence[str]) -> Reading:
+        """For a method that used only `n_rows`, and read the target in its own way."""
+        n_left_out = self.n_left_out + self.n_rows - n_rows
+        return replace(self, n_rows=n_rows, n_left_out=n_left_out, target=target, notes=tuple(notes))
+
+    def renamed(self, names: Sequence[Hashable] | None) -> Reading:
+        if names is not None and len(names) != len(self.names):
+            raise ValueError(f"Expected a name for each of {len(self.names):,} columns; got {len(names):,}.")
+        return self if names is None else replace(self, names=pd.Index(names))
 
 
 @dataclass
@@ -32,6 +62,7 @@ class Selection:
     tree: Tree | None = None
     interactions: pd.DataFrame | None = None  # confirmed ones, as `find_interactions` lays them out
     search: pd.DataFrame | None = None  # how far the search went, per order
+    reading: Reading | None = None  # if the method has its own
 
     @classmethod
     def of(cls, table: Table, columns: np.ndarray, importances: np.ndarray, verdict: str) -> Selection:

@@ -1,6 +1,7 @@
 """Guess each column's type, and code the categorical ones."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .identifiers import find_identifiers
 from .levels import MAX_CATEGORIES, encode_dense, refuse_infinity
 from .source import as_series, read_source
 from .table import Table, find_positions
-from .target import Target, read_target
+from .target import Target, read_groups, read_target, read_weights, refuse_other_order
 
 
 def _encode_sparse(cells: Cells) -> Codes:
@@ -86,10 +87,15 @@ def read_features(X: Any, categorical_features: Any = "auto") -> Table:
     return _encode_source(read_source(X), None, categorical_features)
 
 
-def read_data(X: Any, y: Any, categorical_features: Any = "auto", task: str = "auto") -> tuple[Table, Target]:
+def read_data(
+    X: Any, y: Any, categorical_features: Any = "auto", task: str = "auto", groups: Any = None, weights: Any = None
+) -> tuple[Table, Target]:
     """Type and code a table and its target, leaving out the rows that have none."""
+    for name, values in (("y", y), ("groups", groups), ("sample_weight", weights)):
+        refuse_other_order(X, values, name)
     source = read_source(X)
     target, present = read_target(y, source.n_rows, task)
+    target = replace(target, groups=read_groups(groups, present), weights=read_weights(weights, present))
     return _encode_source(source, np.flatnonzero(present) if target.n_left_out else None, categorical_features), target
 
 

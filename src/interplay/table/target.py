@@ -22,7 +22,9 @@ class Target:
     values: np.ndarray  # class numbers (int32), or the numbers themselves (float64)
     labels: np.ndarray | None  # of the classes; None for a numeric target
     n_left_out: int  # rows that had no target
-    groups: np.ndarray | None = None  # numbers the sets of rows that no split may part
+    groups: np.ndarray | None = None  # numbers the sets of rows that belong together
+    weights: np.ndarray | None = None  # sampling weights
+    is_guessed: bool = False  # It is over two whole numbers, which could be labels, ranks or amounts.
 
     @property
     def is_numeric(self) -> bool:
@@ -39,19 +41,59 @@ class Target:
 
     def take(self, rows: np.ndarray) -> Target:
         """The target of some rows. Classes that none of them has are dropped."""
-        groups = None if self.groups is None else self.groups[rows]
+        groups, weights = (None if extra is None else extra[rows] for extra in (self.groups, self.weights))
+        taken = replace(self, values=self.values[rows], groups=groups, weights=weights)
         if self.labels is None:
-            return replace(self, values=self.values[rows], groups=groups)
-        classes, present = pd.factorize(self.values[rows], sort=True)
-        return replace(self, values=classes.astype(np.int32), labels=self.labels[present], groups=groups)
+            return taken
+        classes, present = pd.factorize(taken.values, sort=True)
+        return replace(taken, values=classes.astype(np.int32), labels=self.labels[present])
 
-    def describe(self) -> str:
-        kind = "a number" if self.labels is None else f"{len(self.labels)} classes"
+    def describe(self, kind: str | None = None) -> str:
+        kind = kind or ("a number" if self.labels is None else f"{len(self.labels)} classes")
         return kind + (f"; {self.n_left_out:,} rows without it were left out" if self.n_left_out else "")
 
 
-def _looks_like_classes(distinct: np.ndarray) -> bool:
-    return len(distinct) == 2 or (len(distinct) <= MAX_WHOLE_CLASSES and bool(np.all(distinct == np.round(distinct))))
+def _per_row(values: Any, name: str, n_rows: int) -> pd.Series:
+    if len(series := as_series(values)) != n_rows:
+        raise ValueError(f"Unequal lengths: the table has {n_rows:,} rows, but {name} has {len(series):,}.")
+    return series
+
+
+def read_groups(groups: Any, present: np.ndarray) -> np.ndarray | None:
+    """Number the groups of the rows that have a target."""
+    if groups is None:
+        return None
+    numbers = pd.factorize(_per_row(groups, "groups", len(present))[present], sort=True)[0]
+    if (numbers < 0).any():
+        raise ValueError("groups has missing values. Give a row that belongs to no group a value of its own.")
+    return numbers
+
+
+def read_weights(weights: Any, present: np.ndarray) -> np.ndarray | None:
+    """The sampling weights of the rows that have a target."""
+    if weights is None:
+        return None
+    series = _per_row(weights, "sample_weight", len(present))[present]
+    values = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan)
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise ValueError("sample_weight must be a number for every row, and none may be negative or infinite.")
+    if not values.any():
+        raise ValueError("Every sample_weight is zero.")
+    return values
+
+
+def refuse_other_order(X: Any, values: Any, name: str) -> None:
+    """Rows are matched by position. Where pandas would match them otherwise, one of the two was surely reordered."""
+    if not isinstance(X, pd.DataFrame) or not isinstance(values, pd.Series | pd.DataFrame):
+        return
+    ours, theirs = X.index, values.index
+    if len(ours) != len(theirs) or ours.equals(theirs) or theirs.equals(pd.RangeIndex(len(theirs))):
+        return
+    if theirs.isin(ours).all() and ours.isin(theirs).all():
+        raise ValueError(
+            f"{name} has the index labels of X in another order, and rows are matched by position. "
+            f"Pass {name}.loc[X.index] to match them by label, or {name}.to_numpy() if the positions are right."
+        )
 
 
 def read_target(y: Any, n_rows: int, task: str = "auto") -> tuple[Target, np.ndarray]:
@@ -80,9 +122,11 @@ def read_target(y: Any, n_rows: int, task: str = "auto") -> tuple[Target, np.nda
     if task == "regression" and text is not None and pd.api.types.infer_dtype(text) != "boolean":
         raise ValueError("task='regression' needs a numeric target, but this one holds categories.")
     name, n_left_out = "target" if series.name is None else str(series.name), n_rows - len(values)
-    if task == "regression" or (task == "auto" and text is None and not _looks_like_classes(distinct.astype(float))):
-        return Target(name, values.astype(float), None, n_left_out), present
+    is_open = task == "auto" and text is None and len(distinct) > 2
+    is_guessed = is_open and not (distinct % 1).any()
+    if task == "regression" or (is_open and not (is_guessed and len(distinct) <= MAX_WHOLE_CLASSES)):
+        return Target(name, values.astype(float), None, n_left_out, is_guessed=is_guessed), present
     if task == "auto" and len(distinct) == len(values) > MAX_WHOLE_CLASSES:
         raise ValueError("The target is text with a different value in every row, so it has no classes to explain.")
     labels = distinct if text is None else text[distinct.astype(int)]
-    return Target(name, classes.astype(np.int32), labels, n_left_out), present
+    return Target(name, classes.astype(np.int32), labels, n_left_out, is_guessed=is_guessed), present

@@ -56,10 +56,10 @@ class TuRF(Selector):
             raise ValueError(f"TuRF needs Relief, ReliefF, SURF or MultiSURF as its estimator; got {self.estimator!r}.")
         return self.estimator or ReliefF()
 
-    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
+    def _read(self, X: Any, y: Any, **per_row: Any) -> tuple[Table, Target]:
         guesses_types = isinstance(self.categorical_features, str) and self.categorical_features == "auto"
         types = (self._scorer() if guesses_types else self).categorical_features
-        return read_data(X, y, types, (self._scorer() if self.task == "auto" else self).task)
+        return read_data(X, y, types, (self._scorer() if self.task == "auto" else self).task, **per_row)
 
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.step, "step", Real, min_val=0, max_val=1, include_boundaries="neither")

@@ -92,9 +92,10 @@ class GeneticSelector(GroupedSelector):
     ) -> None:
         self._set_parameters(locals())
 
-    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
+    def _read(self, X: Any, y: Any, **per_row: Any) -> tuple[Table, Target]:
         wants_classes = self.task == "auto" and self.estimator is not None and is_classifier(self.estimator)
-        return read_data(X, y, self.categorical_features, "classification" if wants_classes else self.task)
+        task = "classification" if wants_classes else self.task
+        return read_data(X, y, self.categorical_features, task, **per_row)
 
     def _check_parameters(self) -> None:
         for name in ("population", "generations", "patience"):

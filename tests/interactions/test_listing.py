@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations
 from math import comb
 
@@ -9,12 +10,13 @@ from numpy.testing import assert_allclose
 from samples import named, noisy, random_levels, with_gaps
 from scipy.stats import chi2
 
-from interplay import find_interactions
+from interplay import datasets, find_interactions
 from interplay.information.tails import chi2_log_p
 from interplay.scan.tables import GroupTables
 from interplay.table import read_data
 
 EVERY = 10**6
+boost = partial(find_interactions, test="boost")
 
 
 def planted(n_rows, levels, order, n_classes=2, gaps=0.0):
@@ -42,7 +44,7 @@ WELL_FILLED = {
 @pytest.mark.parametrize("case", WELL_FILLED.values(), ids=WELL_FILLED)
 def test_every_group_equals_brute_force(case):
     (X, y), order = planted(*case), case[2]
-    expected, frame = naive.all_groups(X, y, order), find_interactions(X, y, order, top=EVERY)
+    expected, frame = naive.all_groups(X, y, order), boost(X, y, order, top=EVERY)
     assert sorted(frame.features) == sorted(expected)
     assert frame.features[0] == max(expected)
     tests = [expected[group] for group in frame.features]
@@ -71,8 +73,9 @@ def test_thin_tables_equal_brute_force(order, levels, n_rows):
 @pytest.mark.parametrize(
     ("order", "levels", "n_rows"), [(2, [3] * 60, 1000), (2, [8] * 60, 200), (3, [3] * 22, 150), (5, [3] * 12, 800)]
 )
-def test_noise_is_not_significant_too_often(order, levels, n_rows):
-    p = find_interactions(random_levels(n_rows, levels), np.arange(n_rows) % 2, order, top=EVERY).p_value
+@pytest.mark.parametrize("test", ["any", "product", "boost"])
+def test_noise_is_not_significant_too_often(order, levels, n_rows, test):
+    p = find_interactions(random_levels(n_rows, levels), np.arange(n_rows) % 2, order, top=EVERY, test=test).p_value
     assert len(p) == comb(len(levels), order)
     assert (p < 0.05).mean() < 0.07
 
@@ -113,7 +116,7 @@ def test_the_screen_loses_no_significant_group(order, n_columns, gaps, monkeypat
     significant = groups[GroupTables.count(table.codes, groups, target.classes).log_p < np.log(0.05 / len(groups))]
     assert len(significant)
     monkeypatch.setattr("interplay.interactions.listing._SPARE_NOMINEES", 0)
-    found = find_interactions(X, y, order, top=len(significant))
+    found = boost(X, y, order, top=len(significant))
     assert set(found.features) == set(map(tuple, significant.tolist()))
 
 
@@ -121,9 +124,9 @@ def test_the_screen_loses_no_significant_group(order, n_columns, gaps, monkeypat
 @pytest.mark.parametrize(("order", "n_columns"), [(2, 70), (3, 22)])
 def test_a_top_list_is_the_head_of_the_full_list(order, n_columns, rank_by):
     X, y = planted(800, [3] * n_columns, order, gaps=0.02)
-    everything = find_interactions(X, y, order, top=EVERY, rank_by=rank_by)
+    everything = boost(X, y, order, top=EVERY, rank_by=rank_by)
     assert (-everything.synergy if rank_by == "synergy" else everything.log10_p).round(9).is_monotonic_increasing
-    pd.testing.assert_frame_equal(find_interactions(X, y, order, top=20, rank_by=rank_by), everything[:20])
+    pd.testing.assert_frame_equal(boost(X, y, order, top=20, rank_by=rank_by), everything[:20])
 
 
 @pytest.mark.parametrize("rank_by", ["p_value", "synergy"])
@@ -141,18 +144,33 @@ def test_strong_pairs_do_not_crowd_out_a_triple(rank_by):
 def test_candidates_limit_the_search_and_its_correction(order, candidates):
     X, y = planted(600, [2, 3] * 4, order)
     frame = pd.DataFrame(named(X))
-    everything = find_interactions(frame, y, order, top=EVERY)
+    everything = boost(frame, y, order, top=EVERY)
     expected = everything[[bool(set(group) & set(candidates)) for group in everything.features]]
-    found = find_interactions(frame, y, order, top=EVERY, candidates=candidates)
+    found = boost(frame, y, order, top=EVERY, candidates=candidates)
     assert list(found.features) == list(expected.features)
     assert_allclose(found.p_adjusted, np.minimum(expected.p_value * len(expected), 1))
+    found = find_interactions(frame, y, order, top=EVERY, candidates=candidates)
+    assert sorted(found.features) == sorted(expected.features)
+    assert_allclose(found.p_adjusted, np.minimum(found.p_value * len(expected), 1))
+
+
+@pytest.mark.parametrize("test", ["any", "product", "boost"])
+def test_only_the_given_groups_are_tested_and_corrected_for(test):
+    X = random_levels(600, [2] * 30)
+    y = noisy(X[:, 4] ^ X[:, 9], 0.7)
+    found = find_interactions(X, y, only=[(1, 2), (9, 4), (4, 9), (3, 5)], test=test)
+    assert (found.features[0], len(found)) == ((4, 9), 3)
+    assert_allclose(found.p_adjusted, np.minimum(3 * found.p_value, 1))
+    pd.testing.assert_frame_equal(find_interactions(X, y, only=found, test=test), found)
 
 
 def test_threads_and_row_order_change_nothing():
     X, y = planted(400, [2, 3, 4] * 40, 3, gaps=0.02)
     rows = np.random.default_rng(0).permutation(len(y))
-    shuffled = find_interactions(X[rows], y[rows], 3, n_jobs=3)
-    pd.testing.assert_frame_equal(find_interactions(X, y, 3, n_jobs=1), shuffled, check_exact=True)
+    pd.testing.assert_frame_equal(boost(X, y, 3, n_jobs=1), boost(X[rows], y[rows], 3, n_jobs=3), check_exact=True)
+    expected = find_interactions(X, y, 3, n_jobs=1)
+    pd.testing.assert_frame_equal(find_interactions(X, y, 3, n_jobs=3), expected, check_exact=True)
+    pd.testing.assert_frame_equal(find_interactions(X[rows], y[rows], 3), expected)
 
 
 def test_constants_and_identifiers_join_no_group():
@@ -188,9 +206,10 @@ def test_bad_arguments_are_named(bad):
 @pytest.mark.parametrize("floor", [-np.inf, 2.9, 50.0])
 def test_the_sampled_floor_never_changes_the_result(monkeypatch, n_columns, order, floor):
     X, y = random_levels(150, [2, 3] * (n_columns // 2)), np.arange(150) % 2
-    expected = find_interactions(X, y, order, top=20)
-    monkeypatch.setattr("interplay.scan.tiles.Scan.likely_floor", lambda _: floor)
-    pd.testing.assert_frame_equal(find_interactions(X, y, order, top=20), expected)
+    expected = {test: find_interactions(X, y, order, top=20, test=test) for test in ("any", "boost")}
+    monkeypatch.setattr("interplay.scan.tiles.TiledScan.likely_floor", lambda _: floor)
+    for test, frame in expected.items():
+        pd.testing.assert_frame_equal(find_interactions(X, y, order, top=20, test=test), frame)
 
 
 def test_leaving_out_hopeless_columns_loses_no_significant_pair(monkeypatch):
@@ -200,7 +219,29 @@ def test_leaving_out_hopeless_columns_loses_no_significant_pair(monkeypatch):
     y[X[:, 130:150].any(axis=1)] ^= 1
     X[:, 0] = y != X[:, -1]
     X[:, 1] = X[:, 0] & (np.cumsum(X[:, 0]) <= 12)
-    expected = find_interactions(X, y).query("p_adjusted <= 0.05")
+    expected = boost(X, y).query("p_adjusted <= 0.05")
     monkeypatch.setattr("interplay.interactions.listing._ALWAYS_SCANNED", 10)
     assert (1, 299) in expected.features.tolist()
-    pd.testing.assert_frame_equal(find_interactions(X, y).query("p_adjusted <= 0.05"), expected)
+    pd.testing.assert_frame_equal(boost(X, y).query("p_adjusted <= 0.05"), expected)
+
+
+@pytest.mark.parametrize("kind", ["numbers", "neighbour"])
+def test_binning_makes_no_interaction_out_of_effects_that_add(kind):
+    problem = datasets.make_additive(20_000, 4, kind)
+    assert find_interactions(problem.X, problem.y).p_adjusted.min() > 0.05
+
+
+def test_a_covariate_or_any_other_cause_explains_an_interaction_away():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (3000, 4))
+    X[:, 2] = X[:, 0] ^ X[:, 1] ^ (rng.random(3000) < 0.1)
+    y = X[:, 2] ^ (rng.random(3000) < 0.2)
+    assert boost(X, y).p_adjusted[0] < 1e-20
+    assert find_interactions(X, y).p_adjusted[0] > 0.05
+    assert find_interactions(X, y, covariates=[2]).p_adjusted[0] > 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_thresholds_that_add_are_no_interaction(seed):
+    problem = datasets.make_additive(40_000, 2, "thresholds", seed)
+    assert find_interactions(problem.X, problem.y).p_value[0] > 0.01

@@ -1,32 +1,20 @@
-"""Tall tables: a search of a sample, then a second look at all rows. The sample is shrunk, so that they are quick."""
+"""Tall tables, where effects are faint and any misfit of the model shows."""
 
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from naive import regression as naive
 from scipy import sparse
 from scipy.special import expit
-from scipy.stats import chi2
 from sklearn.feature_selection import SelectKBest
 
-from interplay import InteractionSelector
-from interplay.interactions import faint
-from interplay.regression.blocks import deal_rows, draw_rows, fit_blocks
-from interplay.regression.remainder import Remainder
-from interplay.regression.terms import Form, Term
-from interplay.table import read_data
+from interplay import InteractionSelector, find_interactions
 
-N = 40_000  # The sample then has 4,400 rows, and shows a third as many standard errors.
+N = 40_000
 ERROR = N**-0.5  # of a slope
 
 pairs_only = partial(InteractionSelector, max_order=2, n_jobs=1)
-
-
-@pytest.fixture(autouse=True)
-def small_sample(monkeypatch):
-    monkeypatch.setattr(faint, "_USUAL_SAMPLE", 1000)
 
 
 def normal(seed=0, n_rows=N, n_columns=7):
@@ -63,62 +51,11 @@ def faint_table(kind="number"):
     return X, targets[kind]()
 
 
-@pytest.mark.parametrize("n_outcomes", [1, 3])
-@pytest.mark.parametrize("columns", [(0,), (0, 1)])
-def test_the_test_on_sums_is_the_score_test_on_rows(columns, n_outcomes):
-    rng = np.random.default_rng(0)
-    X = rng.integers(0, 4, (3000, 2)).astype(float)
-    X[::3, 1], X[::7, 0] = X[::3, 0], np.nan
-    variances = rng.uniform(1.5, 2, (n_outcomes, len(X)))  # above the squares, which would else take their place
-    residuals = rng.normal(size=variances.shape) + 0.1 * np.nan_to_num(X[:, 0] * (X[:, 1] - 1))
-    remainder = Remainder(*read_data(X, residuals[0]), np.array([residuals, variances], np.float32))
-    present = ~np.isnan(X[:, 0])
-    members = X[present][:, columns].T
-    null = np.hstack([*map(naive.indicators, members)]) if columns[1:] else np.ones((present.sum(), 1))
-    expected = [
-        min(
-            chi2.logsf(*naive.score_statistic(null, extra, residual[present], variance[present]))
-            for residual, variance in zip(residuals, variances, strict=True)
-        )
-        for extra in (naive.indicators(*members), members.prod(axis=0)[:, None])
-    ]
-    log_p = remainder.log_p([Term(columns, Form.CELLS), Term(columns, Form.TREND)])
-    assert log_p == pytest.approx(np.array(expected) + np.log(n_outcomes), rel=1e-4)
-
-
-def test_absorbing_columns_fits_the_logistic_model_and_releasing_undoes_it():
-    rng = np.random.default_rng(0)
-    X = rng.integers(0, 3, (5000, 2))
-    y = coin(rng, X.sum(axis=1) - 3.0)
-    before = np.array([[y - y.mean()], [np.full(len(y), y.var())]], np.float32)
-    remainder, terms = Remainder(*read_data(X, y), before.copy()), [Term((c,), Form.CELLS) for c in (0, 1)]
-    for term in terms:
-        remainder.absorb(term)
-    remainder.settle()
-    best = naive.deviance(np.hstack([*map(naive.indicators, X.T)]), y)
-    assert -2 * np.log1p(-abs(remainder.residuals[0]), dtype=float).sum() == pytest.approx(best, abs=1)
-    for term in terms:
-        remainder.release(term)
-    assert np.allclose(remainder.residuals, before, atol=1e-5)
-
-
-def test_a_rare_class_keeps_all_its_rows_and_every_block_gets_its_share():
-    y = np.repeat([0, 1, 2], [30_000, 9_600, 400])
-    target, rng = read_data(np.arange(N)[:, None], y)[1], np.random.default_rng(0)
-    assert np.bincount(y[draw_rows(target, 4400, rng)]).tolist() == [2000, 2000, 400]
-    blocks = deal_rows(target, 4000, rng)
-    assert np.array_equal(np.sort(np.concatenate(blocks)), np.arange(N))
-    assert {tuple(np.bincount(y[rows])) for rows in blocks} == {(3000, 960, 40)}
-
-
 @pytest.mark.parametrize("kind", ["number", "heavy tails", "two classes", "five classes"])
-def test_finds_what_only_all_rows_show(kind, monkeypatch):
+def test_finds_faint_columns_and_pairs(kind):
     X, y = faint_table(kind)
     selector = pairs_only().fit(X, y)
     assert (kept(selector), groups(selector)) == ([0, 1, 2, 3], [(1, 2)])
-    assert selector.search_["note"].tolist() == [f"on {4400:,} of the {N:,} rows; then on all"] * 2
-    monkeypatch.setattr(faint.SecondLook, "run", lambda *_: None)
-    assert not {0, 1, 2} <= set(kept(pairs_only().fit(X, y)))
 
 
 @pytest.mark.parametrize("kind", ["number", "two classes"])
@@ -167,19 +104,12 @@ def test_effects_that_add_are_seldom_an_interaction(kind):
 
 def test_sharp_steps_that_add_are_no_interaction():
     rng, X = normal(0, 300_000, 2)
-    table, target = read_data(X, coin(rng, 4.0 * (X[:, 0] > 0.3) + 4 * (X[:, 1] > -0.5) - 4))
-    curves = tuple(Term((column,), Form.CURVE, 17) for column in (0, 1))
-    moments = fit_blocks(table, target, curves, deal_rows(target, 50_000, rng))
-    whole, trimmed = Remainder(table, target, moments.copy()), Remainder(table, target, moments)
-    forms = [Term((0, 1), Form.CELLS, 4), Term((0, 1), Form.CELLS, 2), Term((0, 1), Form.TREND)]
-    for column in (0, 1):
-        trimmed.ignore_misfit(column)
-    assert whole.log_p(forms).min() < np.log(1e-6)
-    assert trimmed.log_p(forms).min() > np.log(0.05 / len(forms))
+    y = coin(rng, 4.0 * (X[:, 0] > 0.3) + 4 * (X[:, 1] > -0.5) - 4)
+    assert find_interactions(X, y).p_value[0] > 0.01
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_pair_that_the_sample_keeps_but_cannot_prove_is_reported(seed):
+def test_a_pair_of_faint_causes_is_reported(seed):
     rng, X = normal(seed, n_columns=4)
     X = np.sign(X)
     y = coin(rng, ERROR * (17 * X[:, 0] * X[:, 1] + 12 * X[:, 0] + 12 * X[:, 1]))
@@ -187,7 +117,7 @@ def test_a_pair_that_the_sample_keeps_but_cannot_prove_is_reported(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_all_rows_tell_a_cause_from_the_neighbour_that_the_sample_took(seed):
+def test_a_faint_cause_is_told_from_its_neighbours(seed):
     rng, X = normal(seed, n_columns=4)
     for column in (1, 2, 3):
         correlate(X, column, 0, 0.9)
@@ -198,7 +128,9 @@ def test_a_stand_in_for_a_column_of_many_levels_is_dropped():
     rng, X = normal()
     levels, effects = rng.integers(0, 400, N), rng.normal(size=400)
     X[:, 0], X[:, 1] = levels, X[:, 1] + effects[levels]
-    selector = pairs_only(categorical_features=[0]).fit(X, 32 * ERROR * effects[levels] + rng.normal(size=N))
+    selector = pairs_only(categorical_features=[0], keep="minimal").fit(
+        X, 32 * ERROR * effects[levels] + rng.normal(size=N)
+    )
     assert kept(selector) == [0]
 
 
@@ -231,7 +163,7 @@ def test_a_covariate_explains_its_neighbours(slope):
     assert kept(pairs_only(covariates=[0]).fit(X, y)) == [0, 2]
 
 
-def test_text_gaps_and_the_report():
+def test_text_and_gaps():
     rng, X = normal()
     frame = pd.DataFrame(X[:, :3], columns=["gappy", "blank", "noise"]).assign(
         text=rng.choice(list("abcde"), N),
@@ -245,7 +177,6 @@ def test_text_gaps_and_the_report():
     selector = pairs_only().fit(frame, y)
     assert selector.get_feature_names_out().tolist() == ["gappy", "blank", "text"]
     assert "missing cells" in selector.summary().loc["blank", "verdict"]
-    assert "then on all" in selector.report()._repr_html_()
 
 
 def test_a_sparse_matrix():
@@ -255,7 +186,7 @@ def test_a_sparse_matrix():
 
 
 @pytest.mark.parametrize("n_classes", [2, 50])
-def test_classes_too_rare_for_the_blocks(n_classes):
+def test_very_rare_classes(n_classes):
     rng, X = normal(n_columns=3)
     y = rng.integers(1, n_classes, N)
     y[np.argsort(X[:, 0] + rng.normal(size=N) / 2)[:100]] = 0
@@ -267,8 +198,8 @@ def test_a_count_takes_the_faint_columns_before_noise():
     assert kept(pairs_only(4).fit(*faint_table())) == [0, 1, 2, 3]
 
 
-def test_a_screen_limits_the_pairs_of_all_rows_too():
+def test_a_screen_limits_the_pairs():
     X, y = faint_table("two classes")
     selector = pairs_only(screen=SelectKBest(lambda X, _: np.arange(X.shape[1]), k=3)).fit(X, y)
     assert kept(selector) == [0, 3]
-    assert "then on all (screened)" in selector.search_["note"][1]
+    assert selector.search_["mode"][1] == "screened"

@@ -1,0 +1,29 @@
+"""The table of sets that the selector and `find_interactions` both return."""
+
+import numpy as np
+import pandas as pd
+
+from ..regression.terms import Form
+from ..scan.tables import GroupTables, bins_for_groups, codes_for_groups, interaction_frame
+from .stepwise import Entry
+from .study import Study
+
+
+def describe_sets(study: Study, entries: list[Entry]) -> pd.DataFrame:
+    """Information is counted on the bins that the test chose, if it chose any."""
+    table, alike = study.table, dict[tuple[int, int], list[int]]()
+    for place, (test, _) in enumerate(entries):
+        sizes = [coding.size for coding in test.term if coding.form is Form.BINS]
+        order = len(test.columns)
+        alike.setdefault((order, max(sizes, default=bins_for_groups(table.n_rows, order))), []).append(place)
+    bits = np.empty((2, len(entries)))
+    for (order, bins), places in alike.items():
+        members, sets = np.unique([entries[place].test.columns for place in places], return_inverse=True)
+        tables = GroupTables.count(
+            codes_for_groups(table.take(members).binned(bins), order), sets, study.target.classes
+        )
+        bits[:, places] = tables.information, tables.synergy
+    names = table.names.to_numpy(object)
+    features = [tuple(names[list(entry.test.columns)]) for entry in entries]
+    log_p, log_factors = np.reshape([(test.log_p, log_factor) for test, log_factor in entries], (-1, 2)).T
+    return interaction_frame(features, bits[0], bits[1], log_p, log_factors)

@@ -1,0 +1,182 @@
+"""The stepwise search: scans nominate columns and sets, the score test confirms them, and needless ones are dropped."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..regression.forms import Tested, best_test, main_effects, refined
+from ..regression.model import Model
+from ..regression.score import removal_test, score_step
+from ..regression.terms import Columns, Term, columns_of
+from ..scan.plan import PATIENCE, SAME_EVIDENCE, Plan
+from .nominate import Candidate, Nominator
+
+
+class Entry(NamedTuple):
+    test: Tested  # against the model as it was when this entered
+    log_factor: float  # Bonferroni's
+
+    @property
+    def log_adjusted(self) -> float:
+        return self.test.log_p + self.log_factor
+
+
+@dataclass
+class Stepwise:
+    """A model that grows from `base`, and a record of why each column and set entered it."""
+
+    base: Model
+    plan: Plan
+    test: Callable[[Model, Columns], Tested] = best_test
+    entries: dict[Columns, Entry] = field(default_factory=dict)
+    once_confirmed: set[Columns] = field(default_factory=set)  # whether or not others have since taken their place
+    is_cut_short: bool = False  # The budget ran out while single columns were still entering.
+
+    def __post_init__(self) -> None:
+        self.model, self.given = self.base, dict.fromkeys(map(columns_of, self.base.terms))
+        self._extended: set[Columns] = set()
+        self._exhausted: Model | None = None  # No single column could be added to it.
+        self._cycles_left = {order: self.plan.test_cycles(order, self.base.n_rows) for order in range(1, 6)}
+        self._last_cycle = math.inf
+
+    @property
+    def chosen(self) -> list[int]:
+        return list(dict.fromkeys(chain.from_iterable(self.entries)))
+
+    def search(self, nominator: Nominator) -> Stepwise:
+        """The method's loop."""
+        self.add_columns(nominator)
+        for order in range(2, self.plan.max_order + 1):
+            self._extend(nominator, order)
+            while self.consider(nominator.scan(before := self.model, order, self.chosen), order):
+                self._extend(nominator, order)
+                if self._cycles_left[order] < 0 or not nominator.may_scan_again(order, before, self.model):
+                    break
+        return self
+
+    def add_columns(self, nominator: Nominator) -> None:
+        while self.model is not self._exhausted and not self.is_cut_short:
+            if not self.consider(nominator.single_columns(self.model), 1):
+                self._exhausted = self.model
+            elif self._cycles_left[1] < 0:
+                self.is_cut_short = True
+
+    def _extend(self, nominator: Nominator, order: int) -> None:
+        """Add one column at a time to what is confirmed, up to sets of `order`, until nothing more enters."""
+        while True:
+            self.add_columns(nominator)
+            known = [*self.entries, *self.given]
+            anchors = dict.fromkeys([*((column,) for columns in known for column in columns), *known])
+            new = [anchor for anchor in anchors if len(anchor) < order and anchor not in self._extended]
+            self._extended.update(new)
+            if not new or self._cycles_left[order] < 0:
+                return
+            nominees = nominator.extensions(self.model, new, self.plan.log_factor_of_extensions(len(anchors)))
+            if not self.consider(nominees, order, share=0.5):
+                return
+
+    def consider(self, nominees: Iterable[Candidate], order: int, share: float = 1.0) -> bool:
+        """Add the nominees that pass, fit them closely, and prune. Return whether anything new has stayed.
+
+        The work is charged to `order`, and may take `share` of what it has left.
+        """
+        held, coder, first_cycle = set(self.entries), self.model.coder, self.model.coder.cycles
+        self._last_cycle = first_cycle + share * max(self._cycles_left[order], 0)
+        self._add(iter(nominees))
+        if held != set(self.entries):
+            self.model = refined(self.model, self.plan.log_clear, dict.fromkeys(map(columns_of, self.model.terms)))
+            self._prune()
+        self._cycles_left[order] -= coder.cycles - first_cycle
+        is_new = not self.once_confirmed.issuperset(self.entries)
+        self.once_confirmed.update(self.entries)
+        return is_new
+
+    def admit(self, nominees: Iterable[Candidate]) -> None:
+        """Add all that pass, whatever it costs, and drop nothing."""
+        self._last_cycle = math.inf
+        self._add(iter(nominees))
+
+    def _add(self, nominees: Iterator[Candidate]) -> None:
+        """In batches, with one refit each. A nominee waits for the next if the batch so far has taken its evidence."""
+        while passing := self._passing(nominees):
+            residuals, terms, waiting = self.model.residuals, list[Term](), []
+            for entry in passing:
+                columns, _, term, before = entry.test
+                evidence, step = score_step(self.model, term, residuals)
+                if terms and evidence.log_p > SAME_EVIDENCE * before.log_p:
+                    waiting.append(Candidate(columns, entry.log_factor, entry.test.log_p))
+                    continue
+                residuals = residuals - self.model.fit.weights * step
+                terms += [*main_effects(self.model.coder, columns if len(columns) > 1 else ()), term]
+                self.entries[columns] = entry
+            self.model, nominees = self.model.plus(terms), chain(waiting, nominees)
+            if self.model.coder.cycles > self._last_cycle:
+                return
+
+    def _passing(self, nominees: Iterator[Candidate]) -> list[Entry]:
+        """Test nominees until patience or half of the budget runs out, and return those that may enter, best first.
+
+        The k-th column enters at k times the level, as in Benjamini and Gavrilov's forward selection. Otherwise many
+        equal causes would stall it, as each one's noise is all the others. Pruning then holds them to the full level.
+        """
+        coder, log_alpha, tested, n_misses = self.model.coder, self.plan.log_alpha, {}, 0
+        halfway, last_hit = (coder.cycles + self._last_cycle) / 2, coder.cycles
+        n_singles = sum(len(columns) == 1 for columns in self.entries)
+        for columns, log_factor, rough in nominees:
+            if columns in self.entries or columns in self.given or columns in tested:
+                continue
+            entry = tested[columns] = Entry(self.test(self.model, columns), log_factor)
+            if entry.log_adjusted - math.log(n_singles + len(tested)) * (len(columns) == 1) <= log_alpha:
+                n_misses, last_hit = 0, coder.cycles
+            elif len(columns) == 2 and rough + log_factor <= log_alpha and self._add_difference(columns, log_factor):
+                return []
+            else:
+                n_misses += rough < 0
+            is_costly = n_misses > 2 and coder.cycles - last_hit > self.plan.scan_cycles(3) / PATIENCE
+            if n_misses >= PATIENCE or is_costly or (coder.cycles > halfway and n_misses < len(tested)):
+                break
+        entries = sorted(tested.values(), key=lambda entry: (round(entry.log_adjusted, 6), entry.test.columns))
+        ranks = [n_singles + rank if len(entry.test.columns) == 1 else 1 for rank, entry in enumerate(entries, 1)]
+        passes = np.array([entry.log_adjusted for entry in entries]) - np.log(ranks) <= log_alpha
+        return entries[: np.flatnonzero(passes).max(initial=-1) + 1]
+
+    def _add_difference(self, pair: Columns, log_factor: float) -> bool:
+        """Add two near-copies if each adds to the other, though neither shows alone."""
+        coder = self.model.coder
+        if set(pair) & {*self.chosen, *chain.from_iterable(self.given)} or coder.is_nominal[list(pair)].any():
+            return False
+        lines = main_effects(coder, pair)
+        tests = [best_test(self.model.plus([other]), columns_of(line), [line]) for line, other in permutations(lines)]
+        if max(test.log_p for test in tests) + log_factor + math.log(2) > self.plan.log_alpha:
+            return False
+        self.model = self.model.plus(lines)
+        self.entries.update({test.columns: Entry(test, self.plan.log_factor(1)) for test in tests})
+        return True
+
+    def _own_terms(self, columns: Columns) -> list[Term]:
+        """Those that would leave with an entry: its own, and those of members that nothing else holds."""
+        others = set(chain.from_iterable(other for other in (*self.given, *self.entries) if other != columns))
+        leaving = {columns, *((column,) for column in columns if column not in others)}
+        return [term for term in self.model.terms if columns_of(term) in leaving]
+
+    def _prune(self) -> None:
+        """Weakest first, drop what no longer adds clearly to the rest, or never reached the full level."""
+        weakest_first = sorted(self.entries, key=lambda key: (-round(self.entries[key].test.log_p, 6), key[::-1]))
+        for columns in weakest_first:
+            entry, is_within = self.entries[columns], any(set(columns) < set(other) for other in self.entries)
+            is_confirmed, log_level = entry.log_adjusted <= self.plan.log_alpha, self.plan.log_alpha - entry.log_factor
+            if is_within and is_confirmed:
+                continue
+            own, rest = [term for term in self.model.terms if columns_of(term) == columns], self.model
+            log_p = 0.0 if self.model.absorbed in own else removal_test(self.model, own).log_p + math.log(2)
+            if log_p > log_level:  # Only now is a refit worth its cost.
+                log_p = self.test(rest := self.model.without(self._own_terms(columns)), columns).log_p
+            if log_p > (self.plan.log_clear if is_confirmed else log_level):
+                del self.entries[columns]
+                self.model = self.model if is_within else rest
+            elif not is_confirmed:
+                self.entries[columns] = entry._replace(test=entry.test._replace(log_p=log_p))

@@ -1,0 +1,91 @@
+"""Sums and products of bases that have few functions in use in any one row.
+
+A basis is a pair of arrays, (rows, slots): which function each slot of a row holds, and its value there. Weights,
+residuals and coefficients have a last axis for the outcomes.
+"""
+
+import math
+
+import numpy as np
+
+from .jit import kernel
+
+
+@kernel
+def add_cross_products(
+    left: np.ndarray,
+    left_values: np.ndarray,
+    right: np.ndarray,
+    right_values: np.ndarray,
+    weights: np.ndarray,
+    is_gram: bool,
+    out: np.ndarray,
+) -> None:
+    """out[a, b] += Σ weight · left_a · right_b. With `is_gram`, each slot meets only the later slots."""
+    n_outcomes, n_slots, flat = weights.shape[1], np.uint64(right.shape[1]), out.reshape(len(out), -1)
+    for row in range(len(weights)):
+        for a in range(left.shape[1]):
+            first, own, value = np.uint64(a + 1 if is_gram else 0), np.uint32(left[row, a]), left_values[row, a]
+            if value == 0:
+                continue
+            if n_outcomes == 1:
+                weighted = weights[row, 0] * value
+                for b in range(first, n_slots):
+                    flat[own, np.uint32(right[row, b])] += weighted * right_values[row, b]
+                continue
+            for b in range(first, n_slots):
+                other, product = np.uint32(right[row, b]), np.float64(value) * right_values[row, b]
+                for outcome in range(n_outcomes):
+                    out[own, other, outcome] += product * weights[row, outcome]
+
+
+@kernel
+def add_sums(functions: np.ndarray, values: np.ndarray, amounts: np.ndarray, squared: bool, out: np.ndarray) -> None:
+    """out[a] += Σ amount · basis_a, or its square."""
+    for row in range(len(amounts)):
+        for slot in range(functions.shape[1]):
+            own, value = np.uint32(functions[row, slot]), np.float64(values[row, slot])
+            value *= value if squared else 1.0
+            if amounts.shape[1] == 1:
+                out[own, 0] += value * amounts[row, 0]
+            else:
+                for outcome in range(amounts.shape[1]):
+                    out[own, outcome] += value * amounts[row, outcome]
+
+
+@kernel
+def add_combination(functions: np.ndarray, values: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> None:
+    """out[row] += Σ coefficient_a · basis_a."""
+    for row in range(len(out)):
+        if out.shape[1] == 1:
+            total = 0.0
+            for slot in range(functions.shape[1]):
+                total += values[row, slot] * coefficients[np.uint32(functions[row, slot]), 0]
+            out[row, 0] += total
+            continue
+        for slot in range(functions.shape[1]):
+            own, value = np.uint32(functions[row, slot]), values[row, slot]
+            for outcome in range(out.shape[1]):
+                out[row, outcome] += value * coefficients[own, outcome]
+
+
+@kernel
+def orthonormalise(grams: np.ndarray, least: np.ndarray, out: np.ndarray) -> None:
+    """Gram and Schmidt's process, for each outcome's Gram matrix: row a of `out` combines functions 0 to a.
+
+    `out` starts as zeros, and stays so for a function that adds no more than `least` to those before it.
+    """
+    for outcome in range(len(grams)):
+        gram, rows = grams[outcome], out[outcome]
+        for a in range(len(gram)):
+            rows[a, a], rest = 1.0, gram[a, a]
+            for b in range(a):
+                overlap = 0.0
+                for c in range(b + 1):
+                    overlap += rows[b, c] * gram[a, c]
+                rest -= overlap * overlap
+                for c in range(b + 1):
+                    rows[a, c] -= overlap * rows[b, c]
+            scale = 1 / math.sqrt(rest) if rest > least[outcome, a] else 0.0
+            for c in range(a + 1):
+                rows[a, c] *= scale

@@ -1,0 +1,63 @@
+"""Score every column against a model's residuals, alone or within the cells of other columns."""
+
+import numpy as np
+from scipy import sparse
+
+from ..execution import map_tiles, run_tiles, spans
+from ..kernels.codes import MISSING, Codes
+from ..kernels.columns import TREND, score_columns
+from ..table.codes import read_levels
+
+_CYCLES_PER_TILE = 1 << 23
+
+
+def column_cost(codes: Codes, columns: np.ndarray, n_outcomes: int, n_cells: int = 1) -> float:
+    """The processor cycles that `column_scores` takes."""
+    entries = np.where(codes.slot[columns] >= 0, codes.dense.shape[1], codes.stop[columns] - codes.start[columns])
+    return n_outcomes * float(np.sum(4 * entries + 20 * n_cells * codes.levels[columns]))
+
+
+def column_scores(
+    codes: Codes,
+    residuals: np.ndarray,
+    variances: np.ndarray,
+    columns: np.ndarray,
+    is_nominal: np.ndarray,
+    cells: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rough chi-square statistics and their freedom, each as (columns, 3): for the levels, the trend and the gaps.
+
+    `residuals` and `variances` are (outcomes, rows). Each column is centred within each of the `cells`.
+    """
+    n_outcomes, n_rows = residuals.shape
+    cells = np.zeros(n_rows, np.int32) if cells is None else cells
+    values = np.stack([residuals.T, variances.T], axis=2).reshape(n_rows, -1)
+    values[cells == MISSING] = 0
+    cells = np.maximum(cells, 0)
+    totals = np.column_stack([np.bincount(cells, amounts) for amounts in values.T])
+    (statistics, freedom), most_levels = np.zeros((2, len(columns), 3)), int(codes.levels[columns].max(initial=1))
+
+    def score(span: tuple[int, int]) -> None:
+        part = slice(*span)
+        score_columns(codes, columns[part], cells, values, totals, most_levels, statistics[part], freedom[part])
+
+    cost = column_cost(codes, columns, n_outcomes, len(totals))
+    run_tiles(score, spans(len(columns), len(columns) * _CYCLES_PER_TILE / (cost + 1)), "Screening columns")
+    statistics[is_nominal[columns], TREND] = 0
+    n_free = max(n_outcomes - 1, 1)
+    return statistics * (n_free / n_outcomes), np.maximum(freedom, 1) * n_free
+
+
+def within_strata(codes: Codes, columns: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Each column's variance within the strata over its whole variance. It is about 1 if the two are unrelated."""
+    n_rows, sizes = len(strata), np.bincount(strata)
+    averaging = sparse.csr_array((sizes[strata] ** -0.5, (strata, np.arange(n_rows))))
+
+    def ratios(span: tuple[int, int]) -> np.ndarray:
+        levels = np.ma.masked_equal(read_levels(codes, columns[slice(*span)]), MISSING)
+        centred = (levels - levels.mean(axis=1, keepdims=True)).filled(0)
+        return 1 - np.sum((averaging @ centred.T) ** 2, axis=0) / np.maximum(np.sum(centred**2, axis=1), 1e-9)
+
+    tiles = spans(len(columns), _CYCLES_PER_TILE / (8 * n_rows))
+    within = np.concatenate([[], *map_tiles(ratios, tiles, "Screening columns")])
+    return np.maximum(within, 1 / n_rows) * n_rows / max(n_rows - np.count_nonzero(sizes), 1)
