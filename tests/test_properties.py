@@ -73,11 +73,11 @@ class TestEverySelector:
         numbers, y = mixed_table(100, seed)
         X, rng = pd.DataFrame(named(with_gaps(numbers, 0.02, seed))), np.random.default_rng(seed)
         X["c3"] = X.c3.map(dict(enumerate("abcde")))  # As text, since the order of numbers is not meaningless.
-        rows = rng.permutation(len(y))
+        y, rows = np.array(["b", "c", "d"])[classes := y], rng.permutation(len(y))
         changed = {
             "shuffled rows": (X.iloc[rows], y[rows]),
             "renamed levels": (X.assign(c3=X.c3.map(dict(zip("abcde", "xzvyw", strict=True)))), y),
-            "renamed classes": (X, np.array(["z", "a", "m"])[y]),
+            "renamed classes": (X, np.array(["z", "a", "m"])[classes]),
             "rescaled columns": (X.assign(c0=X.c0 / 8, c4=X.c4 * 2.0**40, c5=X.c5 / 2.0**40), y),
             "a constant column": (X.assign(same=7), y),
             "an empty column": (X.assign(empty=np.nan), y),

@@ -123,3 +123,19 @@ def test_a_partitioned_folder(run_json, table):
 def test_the_header_can_be_stated(run_json, table):
     table[["right", "outcome"]].to_csv("words.csv", index=False, header=False)
     assert run_json("select words.csv -t 'column 2' --header none -m jmi -k 1")["selected"] == ["column 1"]
+
+
+@pytest.mark.parametrize("command", ["select", "interactions", "compare"])
+def test_groups_and_weights_come_from_columns(command, folder, run_json):
+    rng, clinic = np.random.default_rng(0), np.arange(600) % 60
+    table = pd.DataFrame(rng.normal(size=(60, 6))[clinic]).add_prefix("x").assign(clinic=clinic, w=rng.random(600) + 1)
+    table.assign(y=rng.normal(size=60)[clinic] + 0.1 * rng.normal(size=600)).to_csv("t.csv", index=False)
+    options = "--methods interaction --folds 2" * (command == "compare")
+    result = run_json(f"{command} t.csv -t y --groups Clinic --weights w {options}")
+    assert result["input"]["columns"] == 6
+    if command == "compare":
+        assert max(row["score"] for row in result["scores"]) < 0.1
+    else:
+        assert "The tests allow for 60 groups of rows." in result["notes"]
+        assert not result.get("selected")
+        assert all(row["p_adjusted"] > 0.05 for row in result["interactions"])

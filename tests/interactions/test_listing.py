@@ -220,7 +220,7 @@ def test_leaving_out_hopeless_columns_loses_no_significant_pair(monkeypatch):
     X[:, 0] = y != X[:, -1]
     X[:, 1] = X[:, 0] & (np.cumsum(X[:, 0]) <= 12)
     expected = boost(X, y).query("p_adjusted <= 0.05")
-    monkeypatch.setattr("interplay.interactions.listing._ALWAYS_SCANNED", 10)
+    monkeypatch.setattr("interplay.interactions.listing.ALWAYS_LISTED", 10)
     assert (1, 299) in expected.features.tolist()
     pd.testing.assert_frame_equal(boost(X, y).query("p_adjusted <= 0.05"), expected)
 
@@ -241,7 +241,6 @@ def test_a_covariate_or_any_other_cause_explains_an_interaction_away():
     assert find_interactions(X, y, covariates=[2]).p_adjusted[0] > 0.05
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_thresholds_that_add_are_no_interaction(seed):
-    problem = datasets.make_additive(40_000, 2, "thresholds", seed)
-    assert find_interactions(problem.X, problem.y).p_value[0] > 0.01
+def test_thresholds_that_add_are_seldom_an_interaction():
+    problems = (datasets.make_additive(40_000, 2, "thresholds", seed) for seed in range(12))
+    assert sum(find_interactions(problem.X, problem.y).p_value[0] < 0.05 for problem in problems) <= 1

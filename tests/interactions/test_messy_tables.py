@@ -69,7 +69,7 @@ def test_copied_rows_count_once():
     rng, X = normal(400, 10)
     y, rows = rng.logistic(size=400) < X.x0 - 1, rng.permutation(np.r_[:400, rng.integers(100, size=800)])
     selector = pairs_only().fit(X.iloc[rows], y.iloc[rows])
-    assert "800 rows that copied another row" in notes(selector)
+    assert "800 of the rows as copies" in notes(selector)
     np.testing.assert_allclose(selector.summary().p_adjusted, pairs_only().fit(X, y).summary().p_adjusted, 1e-4)
 
 
@@ -78,7 +78,7 @@ def test_repeats_that_chance_or_a_design_made_are_no_copies():
     X = rng.integers(2, size=(2000, 4))
     assert notes(pairs_only().fit(X, X[:, 0] ^ X[:, 1])) == ""
     X = rng.normal(size=(50, 6)).repeat(10, axis=0)
-    assert "copied" not in notes(pairs_only().fit(X, X[:, 0] + rng.normal(size=500)))
+    assert "copies" not in notes(pairs_only().fit(X, X[:, 0] + rng.normal(size=500)))
 
 
 def test_time_series_are_noticed_and_sorted_rows_are_not_taken_for_one():

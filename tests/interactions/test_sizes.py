@@ -33,8 +33,8 @@ def test_a_sample_nominates_and_all_rows_confirm(monkeypatch):
 
 @pytest.mark.parametrize("n_columns", [200, 201, 202])
 def test_columns(n_columns):
-    X = np.random.default_rng(0).integers(0, 2, (4000, n_columns))
-    selector = InteractionSelector(1, max_order=2).fit(X, X[np.arange(4000), 5 + X[:, :5] @ 2 ** np.arange(5)])
+    X = np.random.default_rng(0).integers(0, 2, (5000, 202))[:, :n_columns]
+    selector = InteractionSelector(1, max_order=2).fit(X, X[np.arange(5000), 5 + X[:, :5] @ 2 ** np.arange(5)])
     assert set(np.argsort(selector.feature_importances_)[-5:]) == set(range(5))
 
 

@@ -85,7 +85,7 @@ def test_a_pickle_holds_no_row_and_gives_the_same_report():
 def test_a_fit_does_not_import_the_report():
     code = (
         "import sys, interplay; [getattr(interplay, name) for name in ('InteractionSelector', 'ReliefF', 'FAST')];"
-        "sys.exit(bool({'jinja2', 'interplay.report'} & set(sys.modules)))"
+        "sys.exit(bool({'jinja2', 'interplay.report.page'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

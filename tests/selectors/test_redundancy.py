@@ -122,7 +122,7 @@ class TestBoth:
         summary = selector().fit(frame, pd.Series(y, name="sick")).summary()
         assert list(summary.verdict) == ["kept", "redundant with {a}", "not relevant", "constant", "an identifier"]
         assert list(summary.representative) == ["{a}", "{a}", None, None, None]
-        assert summary.attrs == {"target": "sick: 2 classes", "rows": 40, "rows_left_out": 0}
+        assert summary.attrs == {"target": "sick: 2 classes", "rows": 40, "rows_left_out": 0, "notes": []}
         assert selector(2).fit(frame, y).summary().verdict["b"] == "kept to reach the count"
 
     @pytest.mark.parametrize("threshold", ["high", -0.1, 1.5])

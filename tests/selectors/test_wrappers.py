@@ -187,7 +187,7 @@ def test_a_numeric_target_reaches_the_wrapper_unbinned():
     [
         (GeneticSelector(population=0), None, "population"),
         (GeneticSelector(penalty=-1), None, "penalty"),
-        (GeneticSelector(), [1, 2], "groups needs a value for each of the 240 rows"),
+        (GeneticSelector(), [1, 2], "has 240 rows, but groups has 2"),
         (HybridSelector(wrapper=GaussianNB()), None, "Expected a feature selector"),
     ],
 )

@@ -73,6 +73,12 @@ def select(**options: Any) -> None:
 @click.option("--order", type=GROUP_SIZE, metavar="K", default=2, help="The size of a group, from 2 (default) to 5.")
 @click.option("--top", type=POSITIVE, metavar="N", default=20, help="How many groups to list; 20 by default.")
 @click.option("--rank-by", type=click.Choice(["p_value", "synergy"]), default="p_value", help="What orders the groups.")
+@click.option(
+    "--test",
+    type=click.Choice(["any", "product", "boost"], case_sensitive=False),
+    default="any",
+    help="Any kind of interaction (default), the product of the values, or PLINK's unadjusted BOOST test.",
+)
 @columns_option("--candidates", "Only groups that hold one of these columns.")
 @click.option(
     "--min-distance",

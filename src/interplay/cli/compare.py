@@ -39,9 +39,8 @@ def run(
     labelled = {method_label(selector): adapt(selector, job, seed, threads) for selector in selectors}
     with working(job):
         X, y = job.dataset.features, job.dataset.target
-        scores = compare(
-            X, y, labelled, cv=folds, scoring=scoring, n_jobs=threads or -1, random_state=seed, **job.typing
-        )
+        settings = {"cv": folds, "scoring": scoring, "n_jobs": threads or -1, "random_state": seed, **job.typing}
+        scores = compare(X, y, labelled, **settings, **job.per_row)
 
     lead = [job.describe(), _conclusion(scores)]
     title = f"Mean {scores.attrs['scoring']} ± standard deviation over {folds} folds"

@@ -24,6 +24,7 @@ def run(
     order: int,
     top: int,
     rank_by: str,
+    test: str,
     candidates: tuple[str, ...],
     min_distance: int | None,
     output: Path | None,
@@ -36,15 +37,17 @@ def run(
     if min_distance and job.dataset.variants is None:
         raise click.UsageError("--min-distance needs a genotype file, which gives positions.")
     columns = {"candidates": job.find(candidates), "covariates": job.covariates}
-    settings = {"order": order, "rank_by": rank_by, **job.typing}
+    settings = {"order": order, "rank_by": rank_by, "test": test, **job.typing}
 
     def search(count: int) -> pd.DataFrame:
         keys: dict[str, Any] = {role: job.keys(members) or None for role, members in columns.items()}
         X, y = job.dataset.features, job.dataset.target
-        return named_groups(find_interactions(X, y, top=count, n_jobs=threads or -1, **keys, **settings), job)
+        found = find_interactions(X, y, top=count, n_jobs=threads or -1, **keys, **settings, **job.per_row)
+        return named_groups(found, job)
 
     with working(job):
         groups = far_apart(search, top, min_distance) if min_distance else search(top)
+    job.take_notes(groups)
     note_sex_linkage(chain.from_iterable(groups["features"][groups["p_adjusted"] <= _SIGNIFICANCE]), job)
 
     if output:

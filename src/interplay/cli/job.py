@@ -10,13 +10,15 @@ import pandas as pd
 
 from ..files import Dataset, check_destination, check_table_format, load_dataset, match_names
 from ..files.contents import is_text
-from ..files.names import listed, repeated
+from ..files.names import listed, match_name, repeated
 from ..report.wording import counted
 from ..table import Target
 from ..table.numerals import are_plain_numbers
 from ..table.source import read_source
 from ..table.target import read_target
 from .text import tell
+
+PER_ROW = {"groups": "groups", "weights": "sample_weight"}  # each option, and what the library calls it
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Job:
     target: Target
     options: dict[str, Any]  # those that said how to read the files
     notes: list[str] = field(default_factory=list)
+    target_reading: str | None = None
 
     @classmethod
     def load(cls, file: Path, tables: Sequence[Path | None], texts: Sequence[Path | None], **options: Any) -> Self:
@@ -35,6 +38,8 @@ class Job:
         named = [
             name for key in ("covariates", "candidates", "categorical", "numeric") for name in options.pop(key, ())
         ]
+        about_rows = [name for key in PER_ROW if (name := options.pop(key))]
+        options["ignore"] = [*options["ignore"], *about_rows]
         task = options.pop("task")
         dataset = load_dataset(file, force_features=named, lazy=True, **options)
         # A note may explain why the target is refused.
@@ -64,7 +69,20 @@ class Job:
         if words := [name for name in texts if not _spells_numbers(self.dataset.source.take([name]))]:
             raise ValueError(f"--numeric does not apply to {listed(words)}, read as text.")
         types = dict.fromkeys(self.keys([*self.dataset.categorical, *categorical]), True)
-        return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": self.task}
+        task = "auto" if self.target.is_guessed else self.task  # Then the method decides.
+        return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": task}
+
+    @property
+    def per_row(self) -> dict[str, pd.Series]:
+        """The `groups` and `sample_weight` to pass on."""
+        source, named = self.dataset.source, (key for key in PER_ROW if key in self.options)
+        return {PER_ROW[key]: source.column(match_name(self.options[key], source.names)) for key in named}
+
+    def take_notes(self, result: pd.DataFrame) -> None:
+        """Say how the method read the target and the rows."""
+        self.target_reading = result.attrs.get("target")
+        for note in result.attrs.get("notes", ()):
+            self.note(note)
 
     @property
     def is_sparse(self) -> bool:
@@ -88,7 +106,8 @@ class Job:
 
     def describe(self) -> str:
         size = f"{counted(len(self.target.values), 'row')} and {counted(len(self.dataset.names), 'column')}"
-        return f"Read {size}. The target is {self.target.name}: {self.target.describe()}."
+        target = self.target_reading or f"{self.target.name}: {self.target.describe()}"
+        return f"Read {size}. The target is {target}."
 
     def _named_by(self, option: str) -> list[str]:
         return self.find(self.options.get(option, ()))

@@ -117,8 +117,8 @@ tuning_options = _together(
     click.option("--max-order", type=click.IntRange(1, 5), metavar="K", help="The largest group to search for."),
     click.option(
         "--keep",
-        type=click.Choice(["minimal", "relevant"], case_sensitive=False),
-        help="With 'relevant', copies of a kept column stay too.",
+        type=click.Choice(["useful", "minimal", "relevant"], case_sensitive=False),
+        help="'minimal' keeps only what is confirmed, and 'relevant' the copies too.",
     ),
     click.option("--screen", metavar="METHOD", help="Shortlist columns for the group search with this method."),
     click.option(
@@ -141,6 +141,8 @@ tuning_options = _together(
 
 reading_options = _together(
     columns_option("--covariates", "Columns to adjust for."),
+    click.option("--groups", metavar="COLUMN", help="Rows that share its value belong together, as one patient's do."),
+    click.option("--weights", metavar="COLUMN", help="The rows' sampling weights."),
     columns_option("--ignore", "Columns to leave out."),
     columns_option("--categorical", "Columns of numbers that stand for categories."),
     columns_option("--numeric", "Columns to read as quantities, though they have few values."),

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+import click
 import pandas as pd
+from sklearn.utils.validation import has_fit_parameter
 
 from ..files import write_frame, write_selection
 from ..methods import method_label
@@ -11,7 +13,7 @@ from ..report.wording import counted
 from .document import print_document
 from .genotypes import note_sex_linkage, with_loci, write_name_list
 from .interactions import named_groups
-from .job import Job
+from .job import PER_ROW, Job
 from .tables import show_groups, show_table
 from .text import say, tell_written
 from .tuning import adapt, make_selectors
@@ -33,9 +35,12 @@ def run(
     **options: Any,
 ) -> None:
     (selector,) = make_selectors([method], options)
+    for option, parameter in PER_ROW.items():
+        if options[option] and not has_fit_parameter(selector, parameter):
+            raise click.UsageError(f"--{option} does not apply to {method_label(selector)}.")
     job = Job.load(tables=[output, summary], texts=[report, names], **options)
     with working(job):
-        adapt(selector, job, seed, threads).fit(job.dataset.features, job.dataset.target)
+        adapt(selector, job, seed, threads).fit(job.dataset.features, job.dataset.target, **job.per_row)
     selected = [job.dataset.names[position] for position in selector.get_support(indices=True)]
     findings = _findings(selector, job)
     note_sex_linkage(selected, job)
@@ -59,7 +64,8 @@ def run(
 
 def _findings(selector: Any, job: Job) -> dict[str, Any]:
     """All that the method found out, under the file's own names."""
-    ranking = selector.summary(job.dataset.names).sort_values("rank").reset_index()
+    job.take_notes(summary := selector.summary(job.dataset.names))
+    ranking = summary.sort_values("rank").reset_index()
     findings = {"ranking": with_loci(ranking.rename_axis(columns=None), "feature", job.dataset)}
     if hasattr(selector, "interactions_"):
         findings["interactions"] = named_groups(selector.interactions_, job)

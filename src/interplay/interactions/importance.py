@@ -77,7 +77,7 @@ def hub_statistics(pairs: Nominated, n_searched: int, n_columns: int) -> np.ndar
     Only the best pairs are listed, so each column's sum over them is set against that of the usual column.
     """
     groups, statistics, freedom = pairs
-    excess = np.clip(statistics - np.maximum(freedom, statistics.min(initial=np.inf)), 0, 2 * math.log(n_searched))
+    excess = np.clip(statistics - np.maximum(freedom, statistics.min(initial=np.inf)), 0, 4 * math.log(n_searched))
     sums, usual = np.bincount(groups.ravel(), excess.repeat(2), n_columns), 2 * excess.sum() / n_searched
     if not (variance := 2 * np.sum(excess**2) / n_searched - usual**2 / n_searched) > 0:
         return sums
@@ -85,5 +85,5 @@ def hub_statistics(pairs: Nominated, n_searched: int, n_columns: int) -> np.ndar
     log_factors, n_hubs = _log_bayes_factor(sums * scale, np.array(usual * scale), 1 / EFFECT_SIZES[1]), PRIOR_OF_HUBS
     for _ in range(5):  # Empirical Bayes: where there is one hub, there are likely more.
         chances = expit(log_factors + math.log(n_hubs / n_searched))
-        n_hubs = PRIOR_OF_HUBS + chances.sum()
+        n_hubs = PRIOR_OF_HUBS + chances[sums > 0].sum()
     return chances * np.maximum(sums - usual, 0)

@@ -16,7 +16,7 @@ from ..kernels.codes import Codes
 from ..regression.forms import best_test, product_test
 from ..regression.terms import Columns
 from ..scan.leaders import best_groups
-from ..scan.plan import Plan
+from ..scan.plan import ALWAYS_LISTED, Plan
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..scan.tiles import Scan, commonest_levels
 from ..table import Table, Target, read_data
@@ -28,21 +28,20 @@ from .study import Study
 
 TESTS = "any", "product", "boost"
 SIGNIFICANCE = 0.05
-_ALWAYS_SCANNED = 20_000  # columns
 _SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
 
 
 def _worth_scanning(codes: Codes, columns: np.ndarray, level: float) -> np.ndarray:
     """Of very many columns, leave out those with too little entropy for any G² to be significant at `level`."""
-    if len(columns) <= _ALWAYS_SCANNED:
+    if len(columns) <= ALWAYS_LISTED:
         return columns
     n_rows, n_rarer = codes.dense.shape[1], commonest_levels(codes, columns)[1]
     # At most, the rarer rows are spread evenly over the other levels. Gaps only lower a table's total.
     spread = np.log(np.clip(n_rarer, 1, np.maximum(codes.levels[columns] - 1, 1)))
     highest = 2 * n_rarer * (1 + spread + np.log(n_rows / np.maximum(n_rarer, 1)))
     is_hopeful = highest >= chdtri(1, level)
-    is_hopeful[falling(highest)[:_ALWAYS_SCANNED]] = True
+    is_hopeful[falling(highest)[:ALWAYS_LISTED]] = True
     return columns[is_hopeful]
 
 

@@ -18,7 +18,7 @@ from ..regression.forms import resolutions
 from ..regression.model import Model
 from ..regression.terms import Coding, Columns, Form, Term
 from ..scan.columns import column_cost, column_scores, within_strata
-from ..scan.plan import MOST_CELLS, MOST_LEVELS, PATIENCE, SHORTLIST_SHARE, USUAL_ROWS, Plan
+from ..scan.plan import ALWAYS_LISTED, MOST_CELLS, MOST_LEVELS, PATIENCE, SHORTLIST_SHARE, USUAL_ROWS, Plan
 from ..scan.products import best_products, product_cost
 from ..scan.residuals import Nominated, best_sets, scan_cost
 from ..scan.tiles import commonest_levels
@@ -186,7 +186,8 @@ class Nominator:
         columns, n_rows, notes = self.columns, model.n_rows, []
         if self.scope.shortlist is not None:
             columns, notes = np.intersect1d(self.scope.shortlist, columns), ["among the columns that the screen kept"]
-        if self._cost(model, columns, order, n_rows) > self.plan.scan_cycles(3):
+        must_list = order == self.scope.complete_order and len(columns) <= ALWAYS_LISTED
+        if not must_list and self._cost(model, columns, order, n_rows) > self.plan.scan_cycles(3):
             columns = np.intersect1d(every := columns, self._common(model, order), assume_unique=True)
             if n_rare := len(every) - len(columns):
                 notes += [f"leaves out {n_rare:,} columns too rare to be significant"]

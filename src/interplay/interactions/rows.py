@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..scan.plan import BY_CHANCE, FEWEST_GROUPS
 from ..table import Table, Target
-from ..table.identifiers import IDENTIFIER_NAME
+from ..table.identifiers import has_identifier_name
 
 _CELLS_AT_ONCE = 1 << 23
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -15,12 +15,18 @@ def _hashes(values: np.ndarray) -> np.ndarray:
     return pd.util.hash_array(np.where(values == values, values + 0.0, np.nan).ravel()).reshape(values.shape)
 
 
+def _entry_hashes(table: Table) -> np.ndarray:
+    """Of each value in a sparse table, with its column."""
+    matrix = table.cells.matrix
+    columns = np.arange(table.n_columns, dtype=np.uint64).repeat(np.diff(matrix.indptr))
+    return pd.util.hash_array(_hashes(matrix.data) + columns)
+
+
 def _repeats(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """The rows that another equals in every column, and a key that equal ones share."""
     rows, keys, columns = np.arange(table.n_rows), np.zeros(table.n_rows, np.uint64), table.usable
     if table.cells.source.is_sparse:
-        entries = table.cells.matrix.tocoo()
-        np.add.at(keys, entries.row, pd.util.hash_array(_hashes(entries.data) + entries.col.astype(np.uint64)))
+        np.add.at(keys, table.cells.matrix.indices, _entry_hashes(table))
         is_repeated = pd.Index(keys).duplicated(keep=False)
         return rows[is_repeated], keys[is_repeated]
     width = 1
@@ -36,9 +42,9 @@ def _repeats(table: Table) -> tuple[np.ndarray, np.ndarray]:
 def _log_chances(table: Table, rows: np.ndarray) -> np.ndarray:
     """Of each row's values, if the columns were independent."""
     if table.cells.source.is_sparse:
-        matrix = table.cells.matrix
-        counts = np.diff(matrix.indptr)
-        return np.bincount(matrix.indices, np.log(counts.repeat(counts) / table.n_rows), table.n_rows)[rows]
+        values = pd.factorize(_entry_hashes(table))[0]
+        log_chances = np.log(np.bincount(values)[values] / table.n_rows)
+        return np.bincount(table.cells.matrix.indices, log_chances, table.n_rows)[rows]
     total = np.zeros(len(rows))
     for column in table.usable.tolist():
         levels = pd.factorize(table.cells.numbers([column])[0], use_na_sentinel=False)[0]
@@ -71,8 +77,9 @@ def named_identifiers(table: Table, columns: np.ndarray) -> dict[int, np.ndarray
     if table.names.dtype.kind != "O":
         return {}
     named = zip(columns.tolist(), table.names[columns].tolist(), strict=True)
-    suspects = (column for column, name in named if isinstance(name, str) and IDENTIFIER_NAME.fullmatch(name))
-    values = {column: table.cells.numbers([column])[0] for column in suspects}
+    suspects = (column for column, name in named if has_identifier_name(name))
+    read = table.cells.numbers if table.cells.source.is_sparse else table.cells.native  # Floats would merge long ones.
+    values = {column: read(np.array([column]))[0] for column in suspects}
     return {column: pd.factorize(own)[0] for column, own in values.items() if not np.nansum(own % 1)}
 
 

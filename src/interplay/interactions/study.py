@@ -12,7 +12,6 @@ from ..kernels.codes import Codes
 from ..regression.basis import Basis
 from ..regression.model import Sampling
 from ..regression.terms import Coder
-from ..report.wording import counted
 from ..scan.plan import MOST_LEVELS, ROWS_PER_CELL
 from ..table import Table, Target, take_rows
 from ..table.codes import pool_rare_levels, take_columns
@@ -34,11 +33,11 @@ def _usable_rows(table: Table, target: Target, covariates: np.ndarray) -> tuple[
     copied[copied_rows(table, target)] = True
     if target.weights is not None:
         weightless = target.weights == 0
-    reasons = {"with a weight of 0": weightless, "without a covariate": lacking, "that copied another row": copied}
+    reasons = {"for a weight of 0": weightless, "for lack of a covariate": lacking, "as copies of others": copied}
     is_usable, notes = np.ones(table.n_rows, bool), []
     for reason, mask in reasons.items():
         if count := int(np.count_nonzero(mask & is_usable)):
-            notes.append(f"Left out {counted(count, 'row')} {reason}.")
+            notes.append(f"Left out {count:,} of the rows {reason}.")
         is_usable &= ~mask
     if len(np.unique(target.values[is_usable] if notes else [0, 1])) < 2:
         raise ValueError(
@@ -81,8 +80,10 @@ class Study:
         if target.groups is not None:
             source = "" if grouping is None else f" by {table.names[grouping]}"
             numbers, distinct = pd.factorize(target.groups)
+            if len(distinct) < 2:
+                raise ValueError("All rows are in one group, so nothing can be tested.")
             target = replace(target, groups=numbers)
-            notes.append(f"The tests allow for {counted(len(distinct), 'group')} of rows{source}.")
+            notes.append(f"The tests allow for {len(distinct):,} groups of rows{source}.")
         notes += [] if target.weights is None else ["The rows have sampling weights."]
         return cls(table, target, covariates, np.flatnonzero(is_open), Coder(table, is_nominal), grouping, notes)
 
@@ -106,7 +107,7 @@ class Study:
     @property
     def is_sorted_by_target(self) -> bool:
         """Such rows are no time series, however alike their neighbours are."""
-        steps = np.diff(self.target.values)
+        before, after = self.target.values[:-1], self.target.values[1:]
         if self.target.labels is not None:
-            return int(np.count_nonzero(steps)) < len(self.target.labels)
-        return bool((steps >= 0).all() or (steps <= 0).all())
+            return int(np.count_nonzero(before != after)) < len(self.target.labels)
+        return bool((before <= after).all() or (before >= after).all())

@@ -72,7 +72,7 @@ def terms_to_test(coder: Coder, columns: Columns) -> list[Term]:
 
 
 def _margins_in_gaps(model: Model, columns: Columns) -> list[Term]:
-    """Where one member is missing, another may stand in for it. That changes its effect there, but is no interaction."""
+    """Where one member is missing, another may stand in for it. Its effect differs there, with no interaction."""
     held = [
         term[0]
         for term in model.terms

@@ -41,6 +41,7 @@ PAIR_CYCLES = 1.5e11  # all pairs of 100,000 genotypes at 1,600 rows
 SET_CYCLES = 4e9  # about a second: for each higher order, each further look at the pairs, and each order's tests
 SHORTLIST_SHARE = 0.15  # of that, since a shortlist seldom holds a whole set
 USUAL_ROWS = 20_000  # Past this, tests get more cycles in proportion, and a scan may take a sample instead.
+ALWAYS_LISTED = 20_000  # Of more columns, a listing leaves out those too rare to be in a significant set.
 PATIENCE = 12  # A list of nominees ends after so many in a row have failed.
 
 
@@ -83,5 +84,5 @@ class Plan:
         return self.effort * (PAIR_CYCLES if order == 2 else SET_CYCLES)
 
     def test_cycles(self, order: int, n_rows: int) -> float:
-        """For the tests and fits of one order. Single columns get as much as the scan of pairs: all else rests on them."""
+        """For the tests and fits of one order. Single columns get the most, since all else rests on them."""
         return max(self.effort, 0.3) * max(n_rows / USUAL_ROWS, 1) * (PAIR_CYCLES if order == 1 else SET_CYCLES)

@@ -195,7 +195,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
         check_is_fitted(self, "support_")
         findings = collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
-        report = selection_report(findings, [*self._reading.notes, *notes])
+        report = selection_report(findings, list(dict.fromkeys([*self._reading.notes, *notes])))
         if path is not None:
             report.save(path)
         return report
