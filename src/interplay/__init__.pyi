@@ -13,8 +13,10 @@ from .information.relevance import pairwise as pairwise
 from .information.relevance import relevance as relevance
 from .interactions import InteractionSelector as InteractionSelector
 from .interactions import NothingSelectedWarning as NothingSelectedWarning
+from .interactions.features import InteractionFeatures as InteractionFeatures
 from .interactions.listing import find_interactions as find_interactions
 from .neighbours.hypothesis import hypothesis_margin as hypothesis_margin
+from .saved import load_selection as load_selection
 from .selectors.filters.cfs import CFS as CFS
 from .selectors.filters.cmim import CMIM as CMIM
 from .selectors.filters.dendrogram import DendrogramSelector as DendrogramSelector

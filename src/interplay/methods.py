@@ -15,7 +15,7 @@ def short_name(name: str) -> str:
 
 def method_names() -> dict[str, str]:
     """The class name behind each short name."""
-    classes = [name for name in dir(interplay) if name[0].isupper() and not name.endswith("Warning")]
+    classes = [name for name in dir(interplay) if name[0].isupper() and not name.endswith(("Warning", "Features"))]
     return {short_name(name): name for name in sorted(classes, key=str.lower)}
 
 

@@ -1,5 +1,6 @@
 """Each command's options and help. Its work is in the module of the same name."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from .options import (
     POSITIVE,
     columns_option,
     distance,
+    layout_options,
     reading_options,
     running_options,
     target_options,
@@ -64,6 +66,29 @@ def select(**options: Any) -> None:
       interplay select study.bed --covariate-file study.cov --maf 0.05 --names kept.txt
     """
     from .select import run
+
+    run(**options)
+
+
+@main.command()
+@click.argument("selection", type=FILE)
+@click.argument("file", type=click.Path(readable=False, allow_dash=True, path_type=Path))
+@click.option(
+    "-o", "--output", type=FILE, required=True, help="Write the identifiers, the kept columns and any target."
+)
+@click.option("--covar", "--covariate-file", "covariate_file", type=FILE, help="A second file, of kept covariates.")
+@layout_options
+def apply(**options: Any) -> None:
+    """Keep the columns of an earlier selection in another file.
+
+    SELECTION is what select --json printed. The file may have its columns in any order, others too, and no target.
+
+    \b
+    Examples:
+      interplay select patients.csv --target responded --json > selection.json
+      interplay apply selection.json new_patients.csv --output kept.csv
+    """
+    from .apply import run
 
     run(**options)
 

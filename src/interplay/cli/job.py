@@ -53,7 +53,7 @@ class Job:
 
     @property
     def task(self) -> str:
-        return "regression" if self.target.is_numeric else "classification"
+        return self.target.task
 
     @property
     def covariates(self) -> list[str]:

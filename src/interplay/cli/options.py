@@ -139,6 +139,19 @@ tuning_options = _together(
     click.option("--seed", type=click.IntRange(min=0), metavar="N", default=0, help="For random draws; 0 by default."),
 )
 
+layout_options = _together(
+    click.option("--id", "id_column", metavar="COLUMN", help="The column that names rows and joins the files."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook; by default the largest."),
+    click.option(
+        "--header",
+        type=_header,
+        default="auto",
+        metavar="LINE",
+        help="The line with the column names, from 1, or 'none'. By default it is found.",
+    ),
+    click.option("--transpose", is_flag=True, help="The file has a row per feature, as with genes."),
+)
+
 reading_options = _together(
     columns_option("--covariates", "Columns to adjust for."),
     click.option("--groups", metavar="COLUMN", help="Rows that share its value belong together, as one patient's do."),
@@ -162,16 +175,7 @@ reading_options = _together(
         multiple=True,
         help="Take only these columns of the covariate file.",
     ),
-    click.option("--id", "id_column", metavar="COLUMN", help="The column that names rows and joins the files."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook; by default the largest."),
-    click.option(
-        "--header",
-        type=_header,
-        default="auto",
-        metavar="LINE",
-        help="The line with the column names, from 1, or 'none'. By default it is found.",
-    ),
-    click.option("--transpose", is_flag=True, help="The file has a row per feature, as with genes."),
+    layout_options,
     click.option(
         "--min-allele-frequency",
         "--maf",

@@ -10,6 +10,8 @@ from sklearn.utils.validation import has_fit_parameter
 from ..files import write_frame, write_selection
 from ..methods import method_label
 from ..report.wording import counted
+from ..selectors.document import describe_selection
+from .apply import ALLELES
 from .document import print_document
 from .genotypes import note_sex_linkage, with_loci, write_name_list
 from .interactions import named_groups
@@ -41,8 +43,8 @@ def run(
     job = Job.load(tables=[output, summary], texts=[report, names], **options)
     with working(job):
         adapt(selector, job, seed, threads).fit(job.dataset.features, job.dataset.target, **job.per_row)
-    selected = [job.dataset.names[position] for position in selector.get_support(indices=True)]
     findings = _findings(selector, job)
+    selected = findings["selected"]
     note_sex_linkage(selected, job)
 
     if output:
@@ -55,8 +57,7 @@ def run(
         selector.report(report, notes=job.notes, names=job.dataset.names)
     if as_json:
         parameters = selector.get_params(deep=False)
-        result = {"method": method_label(selector), "selected": selected, **findings}
-        print_document(job, parameters, parameters.get("random_state"), **result)
+        print_document(job, parameters, parameters.get("random_state"), **findings)
     else:
         _show(job, method_label(selector), findings)
     tell_written(output, summary, names, report)
@@ -64,15 +65,14 @@ def run(
 
 def _findings(selector: Any, job: Job) -> dict[str, Any]:
     """All that the method found out, under the file's own names."""
-    job.take_notes(summary := selector.summary(job.dataset.names))
-    ranking = summary.sort_values("rank").reset_index()
-    findings = {"ranking": with_loci(ranking.rename_axis(columns=None), "feature", job.dataset)}
-    if hasattr(selector, "interactions_"):
+    findings, variants = describe_selection(selector, job.dataset.names), job.dataset.variants
+    job.take_notes(findings["ranking"])
+    findings["ranking"] = with_loci(findings["ranking"], "feature", job.dataset)
+    if "interactions" in findings:
         findings["interactions"] = named_groups(selector.interactions_, job)
-    if hasattr(selector, "clusters_"):
-        findings["clusters"] = [job.names(cluster) for cluster in selector.clusters_]
-    if hasattr(selector, "search_"):
-        findings["search"] = selector.search_
+    if variants is not None:
+        kept = variants[variants["name"].isin(findings["selected"])]
+        findings["alleles"] = dict(zip(kept["name"], kept[ALLELES].to_numpy(), strict=True))
     return findings
 
 

@@ -78,6 +78,8 @@ class Contents:
     spelling: Callable[[Sequence[str]], pd.DataFrame] | None = None
     # Columns that stay in the file. One in `frame` hides its namesake here.
     stored: LazyTable | None = None
+    # Yields some stored columns as Arrow tables, a block of rows at a time, in formats that can.
+    blocks: Callable[[list[str]], Iterator[Any]] | None = None
     # The first rows of the columns that may be identifiers, where these are not all in `frame`.
     first_rows: pd.DataFrame | None = None
     # Columns that join the table only when a user names them.

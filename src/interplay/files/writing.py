@@ -1,17 +1,19 @@
 """Write tables and name lists, each in one atomic step."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ..execution.atomic import is_stream, replacing, write_text
 from ..table.numerals import CODE
+from .contents import Contents
 from .dataset import Dataset
 from .extras import require
-from .formats.writers import map_text, write_arff, write_arrow, write_delimited, write_workbook
+from .formats.columnar import to_pandas
+from .formats.writers import map_text, write_arff, write_arrow, write_delimited, write_parquet_blocks, write_workbook
 from .names import listed, require_distinct
 from .storage import StrPath, check_destination, format_extension, is_compressed
 
@@ -20,6 +22,7 @@ class _Format(NamedTuple):
     write: Callable[[pd.DataFrame, Path], None]
     library: str | None = None
     is_delimited: bool = False
+    write_blocks: Callable[[Iterator[Any], Path], None] | None = None  # of Arrow tables
 
 
 def check_table_format(path: StrPath) -> None:
@@ -30,9 +33,23 @@ def check_table_format(path: StrPath) -> None:
 def write_selection(dataset: Dataset, kept_names: Sequence[str], path: StrPath) -> None:
     """Write the identifiers, the kept columns and the target, with values as they were read."""
     check_destination(path, dataset.inputs)
-    names = list(dict.fromkeys([*dataset.identifiers.columns, *kept_names, str(dataset.target.name)]))
-    source = dataset.source
-    if _find_format(Path(path)).is_delimited:
+    names = [*dataset.identifiers.columns, *kept_names, str(dataset.target.name)]
+    write_columns(dataset.source, list(dict.fromkeys(names)), path)
+
+
+def write_columns(source: Contents, names: list[str], path: StrPath) -> None:
+    """Write some columns as they were read. Those of a Parquet file pass a block of rows at a time, where they can."""
+    table_format = _find_format(Path(path))
+    if (
+        source.blocks is not None
+        and table_format.write_blocks is not None
+        and not source.frame.columns.isin(names).any()
+        and not is_compressed(Path(path))
+    ):
+        with replacing(Path(path)) as draft:
+            table_format.write_blocks(source.blocks(names), draft)
+        return
+    if table_format.is_delimited:
         write_frame(source.as_written(names), path)
         return
     typed = source.take(names).copy(deep=False)
@@ -77,11 +94,18 @@ def _joined(cell: object) -> object:
     return " & ".join(map(str, cell)) if isinstance(cell, tuple | list) else cell
 
 
+def _delimited(separator: str) -> _Format:
+    def write_blocks(blocks: Iterator[Any], path: Path) -> None:
+        write_delimited((to_pandas(block).convert_dtypes() for block in blocks), path, separator)
+
+    return _Format(lambda frame, path: write_delimited([frame], path, separator), None, True, write_blocks)
+
+
 _FORMATS = {
-    ".csv": _Format(partial(write_delimited, separator=","), is_delimited=True),
-    **dict.fromkeys([".tsv", ".tab", ".txt"], _Format(partial(write_delimited, separator="\t"), is_delimited=True)),
+    ".csv": _delimited(","),
+    **dict.fromkeys([".tsv", ".tab", ".txt"], _delimited("\t")),
     ".xlsx": _Format(write_workbook, "xlsxwriter"),
-    ".parquet": _Format(partial(write_arrow, write=pd.DataFrame.to_parquet), "pyarrow"),
+    ".parquet": _Format(partial(write_arrow, write=pd.DataFrame.to_parquet), "pyarrow", False, write_parquet_blocks),
     **dict.fromkeys([".feather", ".arrow"], _Format(partial(write_arrow, write=pd.DataFrame.to_feather), "pyarrow")),
     ".arff": _Format(write_arff),
 }

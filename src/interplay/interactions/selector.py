@@ -13,7 +13,7 @@ from ..scan.plan import EFFORTS, Plan
 from ..scan.tables import MAX_ORDER
 from ..selectors.base import Selector, seeded
 from ..selectors.parameters import check_number
-from ..selectors.selection import KEPT_FOR_COUNT, Reading, Selection
+from ..selectors.selection import KEPT_FOR_COUNT, Reading, Selection, constraints
 from ..selectors.stages import fit_stage
 from ..table import Table, Target
 from .nominate import Scope
@@ -113,6 +113,15 @@ class InteractionSelector(Selector):
         `sample_weight` holds sampling weights, whose scale changes nothing.
         """
         return self._fit(X, y, groups=groups, weights=sample_weight)
+
+    def interaction_constraints(self) -> list[list[int]]:
+        """Which kept columns a tree may combine: each confirmed set, and each other column alone.
+
+        The numbers are positions among the kept columns, as `HistGradientBoostingRegressor(interaction_cst=)` and
+        LightGBM take them. XGBoost takes `str()` of the list.
+        """
+        kept, names = self.get_support(), self._reading.names
+        return constraints(names[kept], (names[list(members)] for members in self._selection.groups))
 
     def _search(self, study: Study) -> Search:
         rng, scope = seeded(self.random_state), Scope(study.columns)

@@ -88,18 +88,22 @@ class Sample(NamedTuple):
         return (_ranges if self.is_numeric else _categories)(self.values, self.show)
 
 
+def _show(table: Table, column: int) -> Show:
+    source, origin = table.cells.source, int(table.cells.columns[column])
+    if origin in source.labels:
+        return partial(_show_label, source.labels[origin])
+    return _show_date if origin in source.dates else _show_number
+
+
+def name_values(table: Table, column: int, values: list[float]) -> list[str]:
+    """Some distinct values of a column, as its reader knows them."""
+    return _tell_apart(values, len(values), _show(table, column))
+
+
 def sample_columns(table: Table, columns: np.ndarray, rows: np.ndarray | None = None) -> list[Sample]:
-    source, cells = table.cells.source, replace(table.cells, columns=table.cells.columns[columns])
-
-    def show(column: int) -> Show:
-        if column in source.labels:
-            return partial(_show_label, source.labels[column])
-        return _show_date if column in source.dates else _show_number
-
+    cells, shows = replace(table.cells, columns=table.cells.columns[columns]), (_show(table, j) for j in columns)
     numbers = (cells if rows is None else cells.take_rows(rows)).numbers(np.arange(len(columns)))
-    return list(
-        map(Sample, numbers.copy(), table.is_numeric[columns].tolist(), map(show, cells.columns.tolist()), strict=True)
-    )
+    return list(map(Sample, numbers.copy(), table.is_numeric[columns].tolist(), shows, strict=True))
 
 
 def sample_target(target: Target, rows: np.ndarray | None = None) -> Sample:

@@ -16,10 +16,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..execution import using_threads
+from ..execution.atomic import write_text
 from ..table import Table, Target, read_data
 from ..table.frames import as_frame_of, as_plain_array, column_names, pick_columns, rename_columns
 from ..table.partitioned import is_dask
 from ..table.source import as_matrix
+from .document import as_json, describe_selection
 from .evidence import Evidence, Excerpt
 from .selection import Reading, Selection
 from .summary import summarise
@@ -178,6 +180,20 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self, "support_")
         return summarise(self._reading.renamed(names), self._selection, self.ranking_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the selection as JSON, for `load_selection` and `interplay apply`. It holds no row of the table."""
+        found, reading, parameters = describe_selection(self), self._reading, self.get_params(deep=False)
+        source = {
+            "target": reading.target_name,
+            "task": reading.task,
+            "rows": reading.n_rows,
+            "rows_left_out": reading.n_left_out,
+            "columns": len(reading.names),
+            "identifiers": reading.names[reading.types == "identifier"].tolist(),
+        }
+        settings = {"parameters": parameters, "seed": parameters.get("random_state")}
+        write_text(as_json("select", input=source, **settings, **found, notes=reading.notes) + "\n", path)
 
     def report(
         self,

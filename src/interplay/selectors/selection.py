@@ -1,6 +1,6 @@
 """What a selector's rule decides about each column."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,6 +19,13 @@ KEPT_FOR_COUNT = "kept to reach the count"
 PAST_COUNT = "past the count asked for"
 
 
+def constraints(kept: pd.Index, sets: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    """Each set's positions among the kept columns, and then each other kept column alone."""
+    places = (sorted(kept.get_loc(name) for name in members if name in kept) for members in sets)
+    together = dict.fromkeys(tuple(members) for members in places if len(members) > 1)
+    return [*map(list, together), *([place] for place in sorted(set(range(len(kept))).difference(*together)))]
+
+
 @dataclass(frozen=True)
 class Reading:
     """How the data was read."""
@@ -29,13 +36,16 @@ class Reading:
     n_rows: int
     n_left_out: int
     target: str
+    target_name: str | None
+    task: str | None
     notes: tuple[str, ...] = ()  # sentences on rows that were left out, or that depend on each other
 
     @classmethod
     def of(cls, table: Table, target: Target | None) -> Reading:
-        described = "no target" if target is None else f"{target.name}: {target.describe()}"
-        n_left_out = 0 if target is None else target.n_left_out
-        return cls(table.names, table.describe_types(), table.codes.gaps, table.n_rows, n_left_out, described)
+        columns = table.names, table.describe_types(), table.codes.gaps, table.n_rows
+        if target is None:
+            return cls(*columns, 0, "no target", None, None)
+        return cls(*columns, target.n_left_out, f"{target.name}: {target.describe()}", target.name, target.task)
 
     def after(self, n_rows: int, target: str, notes: Sequence[str]) -> Reading:
         """For a method that used only `n_rows`, and read the target in its own way."""

@@ -49,11 +49,12 @@ def summarise(reading: Reading, selection: Selection, ranking: np.ndarray) -> pd
             "missing": reading.missing,
         }
     )
-    frame.index, frame.columns.name = (
-        reading.names.rename("feature"),
-        ". ".join([reading.target, " ".join(reading.notes)]) if reading.notes else reading.target,
-    )
-    frame.attrs.update(
-        target=reading.target, rows=reading.n_rows, rows_left_out=reading.n_left_out, notes=list(reading.notes)
-    )
+    frame.index = reading.names.rename("feature")
+    return with_reading(frame, reading.target, reading.n_rows, reading.n_left_out, list(reading.notes))
+
+
+def with_reading(frame: pd.DataFrame, target: str, rows: int, rows_left_out: int, notes: list[str]) -> pd.DataFrame:
+    """Say in the frame's corner, and in its `attrs`, how the target and the rows were read."""
+    frame.columns.name = f"{target}. {' '.join(notes)}" if notes else target
+    frame.attrs.update(target=target, rows=rows, rows_left_out=rows_left_out, notes=notes)
     return frame

@@ -17,7 +17,7 @@ from .codes import take_columns, with_bytes, with_lists
 from .identifiers import names_the_rows
 from .target import Target
 
-_TYPES = pd.CategoricalDtype(["constant", "identifier", "categorical", "date", "numeric"])
+TYPES = pd.CategoricalDtype(["constant", "identifier", "categorical", "date", "numeric"])
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Table:
         is_date = np.isin(self.cells.columns, list(self.cells.source.dates))
         conditions = [self.is_constant, self.is_identifier, ~self.is_numeric, is_date]
         kinds = np.select(conditions, np.arange(4, dtype=np.int8), 4)
-        return pd.Categorical.from_codes(kinds, dtype=_TYPES, validate=False)
+        return pd.Categorical.from_codes(kinds, dtype=TYPES, validate=False)
 
     def positions(self, columns: Iterable[Hashable] | Hashable | None) -> np.ndarray:
         """Look up names or positions, or one of them. The result is sorted."""

@@ -30,6 +30,10 @@ class Target:
     def is_numeric(self) -> bool:
         return self.labels is None
 
+    @property
+    def task(self) -> str:
+        return "regression" if self.is_numeric else "classification"
+
     @cached_property
     def classes(self) -> np.ndarray:
         """Class numbers for methods that count: a numeric target is cut into equal-frequency bins."""

@@ -1,6 +1,8 @@
 """Read Parquet and Arrow files. Every column keeps its type."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -20,6 +22,7 @@ _Read = Callable[[list[str]], Any]  # some columns, as an Arrow table
 
 _BUFFER_BYTES = 1 << 18  # Unbuffered, a row group's column is read whole, even for its first rows.
 _HEAD_CELLS = 1 << 22  # Each open column holds a page or two, so few tall ones are open at once.
+_BLOCK_CELLS = 1 << 21
 _FLOAT_DIGITS = 15
 _SPARK_TIMES = {"coerce_int96_timestamp_unit": "us"}  # As nanoseconds, 9999-12-31 would wrap round to 1816.
 
@@ -29,7 +32,7 @@ def read_parquet(path: Path, *, transpose: bool = False, lazy: bool = False) -> 
     if path.is_dir():
         module = require("pyarrow.dataset")
         folder = module.dataset(path.absolute(), format=module.ParquetFileFormat(**_SPARK_TIMES), partitioning="hive")
-        return _contents(
+        contents = _contents(
             folder.schema,
             folder.count_rows(),
             folder.to_table,
@@ -37,6 +40,7 @@ def read_parquet(path: Path, *, transpose: bool = False, lazy: bool = False) -> 
             transpose,
             lazy,
         )
+        return _with_blocks(contents, partial(folder.to_batches, batch_readahead=1, fragment_readahead=1))
     options, lock = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES, **_SPARK_TIMES}, Lock()
     file = require("pyarrow.parquet").ParquetFile(path.absolute(), **options)
 
@@ -47,7 +51,16 @@ def read_parquet(path: Path, *, transpose: bool = False, lazy: bool = False) -> 
     def read_head(names: list[str]) -> Any:
         return next(file.iter_batches(HEAD_ROWS, columns=names, use_threads=False))
 
-    return _contents(file.schema_arrow, file.metadata.num_rows, read, read_head, transpose, lazy)
+    contents = _contents(file.schema_arrow, file.metadata.num_rows, read, read_head, transpose, lazy)
+    return _with_blocks(contents, file.iter_batches)
+
+
+def _with_blocks(contents: Contents, batches: Callable[..., Iterator[Any]]) -> Contents:
+    def blocks(names: list[str]) -> Iterator[Any]:
+        for batch in batches(columns=names, batch_size=max(_BLOCK_CELLS // len(names), 1)):
+            yield require("pyarrow").Table.from_batches([batch]).select(names)
+
+    return contents if contents.stored is None else replace(contents, blocks=blocks)
 
 
 def read_feather(path: Path, *, transpose: bool = False, lazy: bool = False) -> Contents:
@@ -74,7 +87,7 @@ def _contents(schema: Any, n_rows: int, read: _Read, read_head: _Read, transpose
 
     def fetch(positions: np.ndarray, read: _Read = read) -> pd.DataFrame:
         wanted = names[positions].tolist()
-        return _to_pandas(read(wanted).select(wanted))
+        return to_pandas(read(wanted).select(wanted))
 
     if transpose or not lazy:
         frame = pd.concat([index, fetch(np.arange(len(names)))], axis=1)
@@ -100,7 +113,7 @@ def _saved_index(saved: list, names: list[str], n_rows: int, read: _Read) -> pd.
     for level in saved:
         if level in names:
             is_unnamed = level == "__index_level_0__" and ROW_NAMES not in names
-            index[ROW_NAMES if is_unnamed else level] = _to_pandas(read([level]))[level]
+            index[ROW_NAMES if is_unnamed else level] = to_pandas(read([level]))[level]
         elif isinstance(level, dict) and level["name"] not in (None, *names):
             numbers = range(level["start"], level["stop"], level["step"])
             if len(numbers) == n_rows:
@@ -108,7 +121,7 @@ def _saved_index(saved: list, names: list[str], n_rows: int, read: _Read) -> pd.
     return index
 
 
-def _to_pandas(table: Any) -> pd.DataFrame:
+def to_pandas(table: Any) -> pd.DataFrame:
     """Decimals, and whole numbers with gaps, become floats unless that could round them."""
     # What pandas noted about the whole file takes long to parse if that is wide.
     frame = table.replace_schema_metadata(None).to_pandas(use_threads=False, date_as_object=False)

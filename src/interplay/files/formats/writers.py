@@ -5,10 +5,11 @@ import gzip
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from compression import zstd
 from contextlib import nullcontext
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -58,10 +59,19 @@ def _defused(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
-def write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    text, opener = map_text(frame, _defused).rename(columns=_defused), _OPENERS.get(path.suffix.lower())
+def write_delimited(blocks: Iterable[pd.DataFrame], path: Path, separator: str) -> None:
+    opener = _OPENERS.get(path.suffix.lower())
     with opener(path, "wb") if opener else nullcontext(path) as destination:
-        text.to_csv(destination, sep=separator, index=False, lineterminator="\n")
+        for number, block in enumerate(blocks):
+            text, mode = map_text(block, _defused).rename(columns=_defused), "a" if number else "w"
+            text.to_csv(destination, sep=separator, index=False, lineterminator="\n", header=not number, mode=mode)
+
+
+def write_parquet_blocks(blocks: Iterator[Any], path: Path) -> None:
+    first = next(blocks)
+    with require("pyarrow.parquet").ParquetWriter(path, first.schema.remove_metadata()) as writer:
+        for block in chain([first], blocks):
+            writer.write_table(block)
 
 
 def write_arrow(frame: pd.DataFrame, path: Path, write: Callable[[pd.DataFrame, Path], None]) -> None:
