@@ -32,6 +32,7 @@ class Family(ABC):
     """A reading of the target. `weights` are the rows' sampling weights, as (rows, 1) with a mean of 1."""
 
     n_outcomes = 1  # columns of the linear predictor
+    unit = 1.0  # of the predictor, in the target's own units
     is_continuous = has_floor = False  # A floor under the chance of every class bends the scale at will.
 
     def __init__(self, weights: np.ndarray | None) -> None:

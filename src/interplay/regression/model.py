@@ -19,6 +19,7 @@ class Sampling(NamedTuple):
 
     groups: Basis | None = None  # an indicator for each set of rows that may be alike in ways that no column shows
     is_serial: bool = False  # Neighbouring rows may be.
+    given: tuple[Basis, ...] = ()  # functions beside the terms, such as what the rows of relatives predict
 
 
 class Model:
@@ -38,7 +39,7 @@ class Model:
         self.tested: dict[Term, Any] = {}  # the score test's memory
         self._build_design()
         self.fit = family.at(family.start())
-        if self.terms:
+        if self.terms or sampling.given:
             self._maximise(start or self.fit)
 
     def _build_design(self) -> None:
@@ -47,7 +48,7 @@ class Model:
         self.absorbed = max(wide, key=lambda term: self.coder.n_levels(term[0].column), default=None)
         self._strata = self.coder.strata(self.absorbed)
         parts = {term: self.coder.basis_beside_intercept(term) for term in self.terms if term != self.absorbed}
-        self.design = Basis.side_by_side(list(parts.values()), self.n_rows)
+        self.design = Basis.side_by_side([*parts.values(), *self.sampling.given], self.n_rows)
         ends = np.cumsum([part.width for part in parts.values()], dtype=int).tolist()
         self.spans = {term: np.arange(end - parts[term].width, end) for term, end in zip(parts, ends, strict=True)}
 

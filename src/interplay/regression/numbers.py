@@ -19,6 +19,7 @@ class Numbers(Family):
         scaled = values / abs(values).max()
         centred = scaled - np.median(scaled)
         spread = 2 * np.quantile(abs(centred[centred != 0]), 0.8, method="lower")
+        self.unit = float(abs(values).max()) * float(spread)
         self._values = (centred.clip(-_WILD * spread, _WILD * spread) / spread)[:, None]
         self.is_robust = bool(self._values.var() > HEAVY_TAILS * self._values.clip(-1, 1).var())
         self._row_weights = np.ones_like(self._values) * self.weights
