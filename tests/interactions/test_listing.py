@@ -12,6 +12,7 @@ from scipy.stats import chi2
 
 from interplay import datasets, find_interactions
 from interplay.information.tails import chi2_log_p
+from interplay.interactions.effects import Effect
 from interplay.scan.tables import GroupTables
 from interplay.table import read_data
 
@@ -179,7 +180,7 @@ def test_constants_and_identifiers_join_no_group():
     assert list(find_interactions(frame, y).features) == [("c0", "c1")]
     none = find_interactions(frame, y, order=3)
     assert none.empty
-    assert list(none) == ["features", "information", "synergy", "p_value", "log10_p", "p_adjusted"]
+    assert list(none) == ["features", "information", "synergy", "p_value", "log10_p", "p_adjusted", *Effect._fields]
 
 
 def test_columns_that_share_no_row_do_not_interact():

@@ -3,13 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from ..regression.model import Model
 from ..regression.terms import Form
 from ..scan.tables import GroupTables, bins_for_groups, codes_for_groups, interaction_frame
+from ..table import Table
+from .effects import product_effect
 from .stepwise import Entry
 from .study import Study
 
 
-def describe_sets(study: Study, entries: list[Entry]) -> pd.DataFrame:
+def describe_sets(study: Study, model: Model, entries: list[Entry]) -> pd.DataFrame:
     """Information is counted on the bins that the test chose, if it chose any."""
     table, alike = study.table, dict[tuple[int, int], list[int]]()
     for place, (test, _) in enumerate(entries):
@@ -26,4 +29,13 @@ def describe_sets(study: Study, entries: list[Entry]) -> pd.DataFrame:
     names = table.names.to_numpy(object)
     features = [tuple(names[list(entry.test.columns)]) for entry in entries]
     log_p, log_factors = np.reshape([(test.log_p, log_factor) for test, log_factor in entries], (-1, 2)).T
-    return interaction_frame(features, bits[0], bits[1], log_p, log_factors)
+    frame = interaction_frame(features, bits[0], bits[1], log_p, log_factors)
+    effect, std_error, n_rows = np.reshape([product_effect(model, test.columns) for test, _ in entries], (-1, 3)).T
+    return frame.assign(effect=effect, std_error=std_error, n_rows=n_rows.astype(int))
+
+
+def count_complete_rows(table: Table, sets: np.ndarray) -> np.ndarray:
+    counts = np.full(len(sets), table.n_rows)
+    for place in np.flatnonzero(table.codes.gaps[sets].any(axis=1)).tolist():
+        counts[place] -= np.isnan(table.cells.numbers(sets[place])).any(axis=0).sum()
+    return counts

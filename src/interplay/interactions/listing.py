@@ -20,7 +20,7 @@ from ..scan.plan import ALWAYS_LISTED, Plan
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..scan.tiles import Scan, commonest_levels
 from ..table import Table, Target, read_data
-from .frames import describe_sets
+from .frames import count_complete_rows, describe_sets
 from .nominate import Scope
 from .search import Search
 from .stepwise import Entry
@@ -87,7 +87,7 @@ def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.D
         if by_synergy
         else sorted(tests.values(), key=lambda own: (round(own.log_p, 6), own.columns))
     )
-    frame = describe_sets(study, [Entry(own, log_factor) for own in best[:top]])
+    frame = describe_sets(study, search.stepwise.model, [Entry(own, log_factor) for own in best[:top]])
     frame.attrs.update(target=study.describe_target(), rows=study.table.n_rows, notes=study.notes)
     return frame
 
@@ -161,7 +161,10 @@ def find_interactions(
     -------
     DataFrame
         `features`, a tuple of names or positions; the group's `information` about the target and its `synergy`, in
-        bits; `p_value`, `log10_p`, and `p_adjusted` for the whole search by Bonferroni's rule.
+        bits; `p_value`, `log10_p`, and `p_adjusted` for the whole search by Bonferroni's rule. `effect` is the
+        coefficient of the members' product in their own units, with its `std_error`, on the `n_rows` that have them
+        all. For two classes it is in log-odds of the second. It is NaN where a member or the target has over two
+        unordered levels, and for "boost".
 
     Examples
     --------
@@ -191,6 +194,6 @@ def find_interactions(
         scope = _scope(table, table.usable, adjusting, order, candidates, only)
         tables = _best_tables(table, target, scope, top, by_synergy)
     features = [tuple(table.names[group].tolist()) for group in tables.groups]
-    return interaction_frame(
-        features, tables.information, tables.synergy, tables.log_p, math.log(max(_count_sets(scope), 1))
-    )
+    log_factor = math.log(max(_count_sets(scope), 1))
+    frame = interaction_frame(features, tables.information, tables.synergy, tables.log_p, log_factor)
+    return frame.assign(effect=np.nan, std_error=np.nan, n_rows=count_complete_rows(table, tables.groups))

@@ -7,6 +7,8 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from ..execution import refuse_endless, serial_blas
 from ..scan.plan import EFFORTS, Plan
@@ -16,6 +18,8 @@ from ..selectors.parameters import check_number
 from ..selectors.selection import KEPT_FOR_COUNT, Reading, Selection, constraints
 from ..selectors.stages import fit_stage
 from ..table import Table, Target
+from ..table.table import find_positions
+from .effects import tabulate_effects
 from .nominate import Scope
 from .search import Search
 from .study import Study
@@ -142,7 +146,7 @@ class InteractionSelector(Selector):
         if count is not None and count < max(len(covariates), min(self.min_features_to_select, table.n_columns)):
             raise ValueError("n_features_to_select must leave room for the covariates and min_features_to_select.")
         study = Study.of(table, target, covariates, self.categorical_features)
-        selection = judge_columns(self._search(study), self.keep)
+        selection = judge_columns(search := self._search(study), self.keep)
         selection.reading = Reading.of(table, target).after(study.table.n_rows, study.describe_target(), study.notes)
         self._warn(selection, is_empty=selection.kept.sum() == len(covariates) and count is None)
 
@@ -152,7 +156,24 @@ class InteractionSelector(Selector):
         selection.keep(best[~selection.kept[best]], KEPT_FOR_COUNT)
         self.interactions_, self.search_ = selection.interactions, selection.search
         self.clusters_ = selection.clusters(table.names)
+        alone = ((column,) for column in np.flatnonzero(selection.kept).tolist())
+        self._effects = tabulate_effects(search.stepwise.model, study.target, [*alone, *selection.groups])
         return selection
+
+    def effects(self, columns: Any) -> pd.DataFrame:
+        """A row per level of a kept column, or per cell of a confirmed interaction. Numbers are cut into ranges.
+
+        `n_rows` and `mean` describe its rows as they are; for classes, the mean is a share. `effect` is how far it lies
+        from the average row, adjusted for the covariates and all else that is confirmed, with its `std_error` and a 95%
+        interval from `low` to `high`. It is in the target's units, or in log-odds of the second of two classes. With
+        more classes, each has a row, and is set against the rest.
+        """
+        check_is_fitted(self, "support_")
+        names, asked = self._reading.names, list(columns) if pd.api.types.is_list_like(columns) else [columns]
+        positions = list(dict.fromkeys(int(find_positions(names, [name])[0]) for name in asked))
+        if (cells := self._effects.get(frozenset(positions))) is None:
+            raise ValueError(f"Effects are known for each kept column and each confirmed interaction, not for {asked}.")
+        return cells.ordered(names[positions].tolist()).frame()
 
     def _warn(self, selection: Selection, is_empty: bool) -> None:
         if n_untested := np.count_nonzero(selection.verdicts == NOT_TESTED):

@@ -107,6 +107,6 @@ def judge_columns(search: Search, keep: str) -> Selection:
     selection.scores["confirmed"] = np.isin(np.arange(study.table.n_columns), confirmed)
     if keep == "relevant":
         selection.kept |= (selection.representatives >= 0) | is_explained
-    selection.interactions = describe_sets(study, search.interactions)
+    selection.interactions = describe_sets(study, stepwise.model, search.interactions)
     selection.search = pd.DataFrame(sorted(search.nominator.coverage.values()))
     return selection
