@@ -10,7 +10,7 @@ from scipy.special import chdtri
 
 from ..execution import run_tiles, spans
 from ..kernels.codes import Codes
-from ..kernels.counting.anchors import PREFIX, Splits, Workspace
+from ..kernels.counting.anchors import PREFIX, WORD, Splits, Workspace
 from ..kernels.counting.commonest import find_commonest
 from ..kernels.counting.contrasts import Contrasts
 from ..kernels.counting.scan import Anchors, screen_groups
@@ -66,7 +66,8 @@ def _combinations(n: int, k: int, entries: np.ndarray) -> np.ndarray:
 class TiledScan(ABC):
     """All groups of `order` columns, or those that hold one of `required`, or a column outside `known`.
 
-    The columns take a lane each. A group's member in the lowest lane is joined to the others, which are its anchor.
+    The columns have at most 255 levels, and take a lane each. A group's member in the lowest lane is joined to the
+    others, which are its anchor.
     """
 
     codes: Codes
@@ -122,8 +123,13 @@ class TiledScan(ABC):
         width = int(np.diff(self._planes.shelf_strips[shelves[0] : shelves[1] + 1]).max()) * BITS + LANES
         batch = min(len(levels), _BATCH, max(_ROWS_PER_BATCH // n_rows, 1))
         n_starts = (n_prefix_cells + 1) * k * max(most_levels + 1, 4) + 1
-        starts, rows = np.empty((batch + 2, n_starts), np.int32), np.empty((batch + 2, n_rows + 1), np.int32)
-        splits = Splits(np.empty(n_rows, np.int32), starts[0], rows[0], starts[1], rows[1], starts[2:], rows[2:])
+        starts, rows = np.empty((batch + 1, n_starts), np.int32), np.empty((batch + 3, n_rows), np.int32)
+        last = (
+            np.empty(n_rows, np.uint8),
+            np.empty(n_rows + WORD, np.uint8),
+            np.empty((n_rows // WORD + 1, 2), np.int64),
+        )
+        splits = Splits(rows[0], rows[1], starts[0], rows[2], *last, starts[1:], rows[3:])
         sizes, cells = np.empty((2, n_sets), np.int32)
         return splits, Workspace(aligned_zeros(n_sets * width, np.int32), sizes, cells, width, k)
 

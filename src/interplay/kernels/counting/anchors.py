@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..codes import MISSING, Codes, cross, group_rows, read_column
+from ..codes import MISSING, MISSING_BYTE, Codes, cross, group_rows, read_column
 from ..jit import helper, inline
 from ..simd.bits import sum_lines
+from ..simd.integers import count_bits, equal, lowest_bit
 from ..simd.vectors import BITS, LANES, load, splat, store
+from .planes import spread_entries
 
 
 class Workspace(NamedTuple):
@@ -28,16 +30,19 @@ class Workspace(NamedTuple):
 
 
 SPARE, PREFIX = range(2)
+WORD = 64  # rows, whose levels fill a vector of bytes
 
 
 class Splits(NamedTuple):
     """Scratch arrays that sort the rows into sets. Set s of a list is rows[starts[s]:starts[s + 1]]."""
 
     levels: np.ndarray  # of the column last read
+    cells: np.ndarray  # of the prefix
     prefix_starts: np.ndarray
     prefix_rows: np.ndarray
-    rarer_starts: np.ndarray  # those of the prefix's rows that lack the last column's commonest level
-    rarer_rows: np.ndarray
+    spread: np.ndarray  # the bytes of a last column that is a list
+    ordered: np.ndarray  # a last column's bytes, in the order of `prefix_rows` and padded to whole words
+    words: np.ndarray  # for each word of them: a bit for each that is a given level, and how many came before
     starts: np.ndarray  # a list per anchor of a batch: the prefix's sets within each level of the last column
     rows: np.ndarray
 
@@ -52,7 +57,7 @@ def present(work: Workspace, subset: int, at: int, n_planes: int, has_gaps: int)
 @helper
 def split_prefix(codes: Codes, members: np.ndarray, classes: np.ndarray, k: int, splits: Splits) -> tuple[int, int]:
     """Group the rows by the members' cell, gaps last, and then by class. Return the cells and their freedom."""
-    cells = splits.rarer_rows[: len(classes)]
+    cells = splits.cells
     for row in range(len(cells)):
         cells[row] = 0
     n_cells = freedom = 1
@@ -68,33 +73,42 @@ def split_prefix(codes: Codes, members: np.ndarray, classes: np.ndarray, k: int,
 
 
 @inline
-def _append_if(
-    rows: np.ndarray, start: int, stop: int, levels: np.ndarray, level: int, is_equal: bool, out: np.ndarray, end: int
-) -> int:
-    for place in range(np.uint64(start), np.uint64(stop)):  # No branch, since the levels follow no pattern.
-        out[np.uint64(end)] = row = rows[place]
-        end += (levels[np.uint32(row)] == np.int32(level)) == is_equal
-    return end
+def _list_level(splits: Splits, level: int, n_rows: int, out: np.ndarray, end: int) -> None:
+    """Append the prefix's rows that have a level, and fill `words`."""
+    for word in range(n_rows // WORD + 1):
+        first = word * WORD
+        bits = equal(load(splits.ordered, first), splat(np.uint8(level)))
+        if n_rows - first < WORD:
+            bits &= (1 << n_rows - first) - 1
+        splits.words[word, 0], splits.words[word, 1] = bits, end
+        while bits:
+            out[np.uint64(end)] = splits.prefix_rows[np.uint64(first + lowest_bit(bits))]
+            end, bits = end + 1, bits & bits - 1
 
 
 @helper
 def split_last(codes: Codes, column: int, commonest: int, n_sets: int, splits: Splits, anchor: int) -> None:
     """Split the prefix's sets by a column's levels, and then its gaps. Those of the commonest level stay empty."""
-    levels, prefix_starts, prefix_rows, rarer_starts, rarer_rows = splits[:5]
-    starts, rows, n_levels = splits.starts[anchor], splits.rows[anchor], codes.levels[column]
-    read_column(codes, column, levels)
-    rarer_starts[0] = end = 0
-    for subset in range(n_sets):
-        start, stop = prefix_starts[subset], prefix_starts[subset + 1]
-        rarer_starts[subset + 1] = end = _append_if(prefix_rows, start, stop, levels, commonest, False, rarer_rows, end)
-    starts[0] = end = 0
+    starts, n_levels, n_rows = splits.starts[anchor], codes.levels[column], splits.prefix_starts[n_sets]
+    if codes.slot[column] >= 0:
+        levels = codes.dense[codes.slot[column]]
+    else:
+        levels = splits.spread
+        spread_entries(codes, column, 0, levels)
+    for place in range(np.uint64(n_rows)):
+        splits.ordered[place] = levels[np.uint32(splits.prefix_rows[place])]
+    starts[0] = 0
     for index in range(n_levels + 1):
-        level = index if index < n_levels else MISSING
+        first, ends = starts[index * n_sets], starts[index * n_sets + 1 :]
+        if index == commonest or (index == n_levels and not codes.gaps[column]):
+            for subset in range(n_sets):
+                ends[subset] = first
+            continue
+        _list_level(splits, index if index < n_levels else MISSING_BYTE, n_rows, splits.rows[anchor], first)
         for subset in range(n_sets):
-            if level != commonest and end < rarer_starts[n_sets]:
-                start, stop = rarer_starts[subset], rarer_starts[subset + 1]
-                end = _append_if(rarer_rows, start, stop, levels, level, True, rows, end)
-            starts[index * n_sets + subset + 1] = end
+            stop = np.uint32(splits.prefix_starts[subset + 1])
+            bits, before = splits.words[stop // WORD, 0], splits.words[stop // WORD, 1]
+            ends[subset] = before + count_bits(bits & (1 << stop % WORD) - 1)
 
 
 @inline

@@ -109,73 +109,86 @@ def _put(screen: Contrasts, at: int, total: Any, weight: Any) -> None:
     store(screen.diagonal, at, _occupied(weight))
 
 
+@inline
+def _fill_lines(
+    work: Workspace, cells: tuple[int, int], at: int, n_planes: int, has_gaps: int, k: int, size: int, screen: Contrasts
+) -> None:
+    for outcome in range(len(screen.residuals)):
+        for cell in range(cells[0], cells[1]):
+            place = (outcome * size + work.cells[np.uint64(cell)]) * (n_planes + 1) * LANES
+            total, weight = _first_level_sums(work, cell, (at, n_planes, has_gaps), k, screen, outcome)
+            _put(screen, place, total, weight)
+            for plane in range(n_planes):
+                total, weight = _cell_sums(work, cell, at + plane * LANES, k, screen, outcome)
+                _put(screen, place + (plane + 1) * LANES, total, weight)
+
+
 @helper
 def _fill(
     work: Workspace, cells: tuple[int, int], panel: tuple[int, int, int], n_cells: int, screen: Contrasts
 ) -> None:
-    k, line, zero = work.n_classes, (panel[1] + 1) * LANES, splat(np.float32(0))
+    k, (at, n_planes, has_gaps), zero = work.n_classes, panel, splat(np.float32(0))
     if cells[1] - cells[0] < n_cells:
-        for at in range(0, len(screen.residuals) * n_cells * line, LANES):
-            _put(screen, at, zero, zero)
-    for outcome in range(len(screen.residuals)):
-        for cell in range(cells[0], cells[1]):
-            at = (outcome * n_cells + work.cells[cell]) * line
-            total, weight = _first_level_sums(work, cell, panel, k, screen, outcome)
-            _put(screen, at, total, weight)
-            for plane in range(panel[1]):
-                total, weight = _cell_sums(work, cell, panel[0] + plane * LANES, k, screen, outcome)
-                _put(screen, at + (plane + 1) * LANES, total, weight)
+        for place in range(0, len(screen.residuals) * n_cells * (n_planes + 1) * LANES, LANES):
+            store(screen.means, place, zero)
+            store(screen.weights, place, zero)
+            store(screen.diagonal, place, zero)
+    if k == 2 and n_planes == 2:
+        _fill_lines(work, cells, at, 2, has_gaps, 2, n_cells, screen)
+    else:
+        _fill_lines(work, cells, at, n_planes, has_gaps, k, n_cells, screen)
 
 
 @inline
-def _centre_lines(screen: Contrasts, size: int, stride: int, length: int) -> tuple[Any, Any]:
+def _centre_lines(screen: Contrasts, size: int, stride: int, length: int, is_first_sweep: bool) -> None:
     zero, one = splat(np.float32(0)), splat(np.float32(1))
-    squares = trace = zero
-    block = 0
-    while block < size:
-        for first in range(block, block + stride, LANES):
-            total = weight = zero
-            for level in range(length):
-                total += load(screen.means, first + level * stride) * load(screen.weights, first + level * stride)
-                weight += load(screen.weights, first + level * stride)
-            per_weight = one / larger(weight, splat(np.float32(TINY)))
-            line_squares = line_trace = zero
-            for level in range(length):
-                at = first + level * stride
-                mean, own = load(screen.means, at) - total * per_weight, load(screen.weights, at)
-                diagonal = load(screen.diagonal, at) * (one - own * per_weight)
-                store(screen.means, at, mean)
-                store(screen.diagonal, at, diagonal)
-                line_squares, line_trace = line_squares + own * mean * mean, line_trace + diagonal
-            squares, trace = squares + line_squares, trace + line_trace
-        block += stride * length
-    return squares, trace
+    first = block = 0
+    while first < size:
+        total = weight = zero
+        for level in range(length):
+            total += load(screen.means, first + level * stride) * load(screen.weights, first + level * stride)
+            weight += load(screen.weights, first + level * stride)
+        per_weight = one / larger(weight, splat(np.float32(TINY)))
+        for level in range(length):
+            at = first + level * stride
+            store(screen.means, at, load(screen.means, at) - total * per_weight)
+            if is_first_sweep:
+                store(screen.diagonal, at, load(screen.diagonal, at) * (one - load(screen.weights, at) * per_weight))
+        first += LANES
+        if first == block + stride:
+            first = block = block + stride * length
 
 
 @helper
-def _centre(screen: Contrasts, size: int, stride: int, length: int) -> tuple[Any, Any]:
-    """Subtract each line's mean along one axis. Return what is left, and the trace of all such steps so far."""
-    return _centre_lines(screen, size, stride, 3) if length == 3 else _centre_lines(screen, size, stride, length)
+def _centre(screen: Contrasts, size: int, stride: int, length: int, is_first_sweep: bool) -> None:
+    """Subtract each line's mean along one axis."""
+    if length == 3:
+        _centre_lines(screen, size, stride, 3, is_first_sweep)
+    else:
+        _centre_lines(screen, size, stride, length, is_first_sweep)
 
 
 @helper
 def _settle(
-    screen: Contrasts, levels: np.ndarray, members: np.ndarray, n_cells: int, n_levels: int, to_beat: Any
+    screen: Contrasts, levels: np.ndarray, members: np.ndarray, n_cells: int, n_levels: int, to_beat: Any, lanes: int
 ) -> tuple:
-    """Sweep until no lane can reach `to_beat`. Return the score, the statistic and the freedom."""
+    """Sweep until none of `lanes` can reach `to_beat`. Return the score, the statistic and the freedom."""
     size, scale = len(screen.residuals) * n_cells * n_levels * LANES, splat(np.float32(screen.scale))
     score = statistic = freedom = splat(np.float32(np.inf))
     for sweep in range(SWEEPS):
-        squares, trace = _centre(screen, size, LANES, n_levels)
+        _centre(screen, size, LANES, n_levels, sweep == 0)
         stride = n_levels * LANES
         for member in members:
-            squares, trace = _centre(screen, size, stride, levels[member])
+            _centre(screen, size, stride, levels[member], sweep == 0)
             stride *= levels[member]
-        if sweep == 0:
-            freedom = larger(trace, splat(np.float32(len(screen.residuals)))) * scale
+        squares = trace = splat(np.float32(0))
+        for at in range(0, size, LANES):
+            squares += load(screen.weights, at) * load(screen.means, at) * load(screen.means, at)
+            trace += load(screen.diagonal, at)
+        freedom = larger(trace, splat(np.float32(len(screen.residuals)))) * scale
         statistic = smaller(squares * scale, statistic)
         score = surprise(statistic, freedom)
-        if not at_least(score, to_beat):
+        if not at_least(score, to_beat) & lanes:
             break
     return score, statistic, freedom
 
@@ -200,8 +213,9 @@ def screen_contrasts(
         to_beat = splat(found.best[0])
         if len(members) > 1 or _may_be_best_pair(work, cells, layout, screen, to_beat):
             _fill(work, cells, layout, n_cells, screen)
-            values = _settle(screen, levels, members, n_cells, layout[1] + 1, to_beat)
-            passing = at_least(values[0], to_beat) & lanes_below(n_lanes, panel)
+            lanes = lanes_below(n_lanes, panel)
+            values = _settle(screen, levels, members, n_cells, layout[1] + 1, to_beat, lanes)
+            passing = at_least(values[0], to_beat) & lanes
             if passing:
                 n_found = keep(found, n_found, index, panel, passing, values)
     return n_found

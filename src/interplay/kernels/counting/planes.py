@@ -54,7 +54,7 @@ def _mark_panel(codes: Codes, planes: Planes, panel: int, top: int, scratch: np.
             levels = codes.dense[codes.slot[column], top : top + len(scratch)]
         else:
             levels = scratch
-            _spread_entries(codes, column, top, levels)
+            spread_entries(codes, column, top, levels)
         for plane in range(n_levels - 1 + planes.panel_gaps[panel]):
             position = planes.panel_at[panel] + plane * LANES + lane
             level = np.uint8(plane + 1 if plane + 1 < n_levels else MISSING_BYTE)
@@ -64,7 +64,7 @@ def _mark_panel(codes: Codes, planes: Planes, panel: int, top: int, scratch: np.
 
 
 @helper
-def _spread_entries(codes: Codes, column: int, top: int, out: np.ndarray) -> None:
+def spread_entries(codes: Codes, column: int, top: int, out: np.ndarray) -> None:
     """Write a list's levels as bytes, for the rows from `top` on."""
     for row in range(len(out)):
         out[row] = codes.base[column]

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..jit import helper, inline
-from .vectors import BITS, DOUBLES, load, splat, store_bytes
+from .vectors import BITS, DOUBLES, load, prefetch, splat, store_bytes
 
 LINE_BYTES = BITS // 8  # Position p of a line is bit p // 64 of byte p % 64, which is how the counters come out.
 _LINES_PER_ROUND = 240  # Eight binary digits hold them.
+_FEW_BYTE_SUMS = 48  # take less time than turning digits into counters
+_CACHED_LINES, _LINES_AHEAD = 4096, 32  # The lines of a longer strip are fetched this far ahead.
 
 
 @inline
@@ -73,12 +75,33 @@ def _add_eight_lines(ones: Any, twos: Any, fours: Any, strip: np.ndarray, lines:
     return ones, twos, fours, carry
 
 
-@helper
+@inline
+def _sum_bytes(strip: np.ndarray, lines: np.ndarray, start: int, stop: int, bit: int) -> Any:
+    """Counters for the 64 positions in one bit of each byte."""
+    counters, shift = splat(np.uint64(0)), splat(np.uint64(bit))
+    for index in range(start, stop):
+        counters += (_line(strip, lines, index) >> shift) & splat(np.uint64(0x0101010101010101))
+    return counters
+
+
+@inline
 def sum_lines(
     strip: np.ndarray, lines: np.ndarray, start: int, stop: int, out: np.ndarray, at: int, width: int
 ) -> None:
     """Set out[at + p] to how many of lines[start:stop] have position p set, for p up to `width` rounded up to 64."""
-    add = False
+    n_bits = (min(width, BITS) + LINE_BYTES - 1) // LINE_BYTES
+    if n_bits * (stop - start + 8) > _FEW_BYTE_SUMS + 2 * (stop - start) or stop - start > _LINES_PER_ROUND:
+        _sum_digits(strip, lines, start, stop, out, at, width)
+        return
+    for bit in range(n_bits):
+        store_bytes(out, at + bit * LINE_BYTES, _sum_bytes(strip, lines, start, stop, bit), False)
+
+
+@helper
+def _sum_digits(
+    strip: np.ndarray, lines: np.ndarray, start: int, stop: int, out: np.ndarray, at: int, width: int
+) -> None:
+    add, last_fetch = False, stop - _LINES_AHEAD - 16 if len(strip) > _CACHED_LINES * DOUBLES else -1
     while start < stop or not add:
         end = min(stop, start + _LINES_PER_ROUND)
         d0 = d1 = d2 = d3 = d4 = d5 = d6 = d7 = splat(np.uint64(0))
@@ -91,6 +114,9 @@ def sum_lines(
             d0, d1, d2, d3 = _add_eight_lines(d0, d1, d2, strip, lines, start)
             start += 8
         while start < end:
+            if start <= last_fetch:
+                for step in range(16):
+                    prefetch(strip, lines[np.uint64(start + _LINES_AHEAD + step)] * DOUBLES)
             d0, d1, d2, first = _add_eight_lines(d0, d1, d2, strip, lines, start)
             d0, d1, d2, second = _add_eight_lines(d0, d1, d2, strip, lines, start + 8)
             d3, carry = _add_three(d3, first, second)

@@ -40,20 +40,29 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def count_bits(_: Any, vector: Any) -> Any:
-    """The number of bits set in each lane."""
-    return vector(vector), lambda context, builder, signature, args: _call(builder, "ctpop", args[0].type, args[0])
-
-
-@intrinsic
-def at_most(_: Any, a: Any, b: Any) -> Any:
-    """An integer with a bit set for each unsigned lane where a <= b."""
+def count_bits(_: Any, bits: Any) -> Any:
+    """The number of bits set in an integer, or in each lane of a vector."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        mask = builder.bitcast(builder.icmp_unsigned("<=", *args), ir.IntType(args[0].type.count))
-        return builder.zext(mask, ir.IntType(64))
+        return _call(builder, "ctpop", args[0].type, args[0]) if isinstance(bits, Vector) else builder.ctpop(args[0])
 
-    return types.int64(a, a), emit
+    return bits(bits), emit
+
+
+def _comparison(symbol: str) -> Any:
+    @intrinsic
+    def compare(_: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+            mask = builder.bitcast(builder.icmp_unsigned(symbol, *args), ir.IntType(args[0].type.count))
+            return builder.zext(mask, ir.IntType(64))
+
+        return types.int64(a, a), emit
+
+    return compare
+
+
+# Each gives an integer with a bit set for each unsigned lane where it holds.
+at_most, equal = _comparison("<="), _comparison("==")
 
 
 @intrinsic

@@ -122,6 +122,19 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring a vector into the cache."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        cell = _pointer(context, builder, array, args[0], args[1], ir.VectorType(ir.IntType(8), 1))
+        options = [cgutils.int32_t(option) for option in (0, 3, 1)]  # to read, into every cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [cell.type, *(option.type for option in options)])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [cell, *options])
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         builder.store(args[2], _pointer(context, builder, array, args[0], args[1], args[2].type), align=1)
