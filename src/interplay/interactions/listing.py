@@ -20,7 +20,7 @@ from ..scan.plan import ALWAYS_LISTED, Plan
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..scan.tiles import Scan, commonest_levels
 from ..table import Table, Target, read_data
-from .frames import count_complete_rows, describe_sets
+from .frames import count_complete_rows
 from .nominate import Scope
 from .search import Search
 from .stepwise import Entry
@@ -69,7 +69,7 @@ def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.D
     """The sets that the search confirms, and then its other nominees, tested against its final model."""
     order, log_factor = scope.complete_order, math.log(max(_count_sets(scope), 1))
     plan, test = Plan(SIGNIFICANCE, len(scope.columns), order), product_test if scope.products_only else best_test
-    search = Search(study, plan, scope, np.random.default_rng(0), test)
+    search = Search.of(study, plan, scope, np.random.default_rng(0), test)
     entries = [*search.stepwise.entries.values(), *search.second_look]
     entered = {entry.test.columns: entry.test for entry in entries}
     if by_synergy:
@@ -87,7 +87,7 @@ def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.D
         if by_synergy
         else sorted(tests.values(), key=lambda own: (round(own.log_p, 6), own.columns))
     )
-    frame = describe_sets(study, search.stepwise.model, [Entry(own, log_factor) for own in best[:top]])
+    frame = search.describe([Entry(own, log_factor) for own in best], top)
     frame.attrs.update(target=study.describe_target(), rows=study.table.n_rows, notes=study.notes)
     return frame
 

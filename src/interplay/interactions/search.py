@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..regression.family import Family
 from ..regression.forms import Tested, best_test, covariate_terms, main_effects, refined
@@ -12,6 +14,8 @@ from ..regression.model import Model, Sampling
 from ..regression.serial import is_autocorrelated
 from ..regression.terms import Columns, columns_of
 from ..scan.plan import COVARIATE_ALPHA, SHARE_OF_SECOND_LOOK, Plan
+from ..selectors.selection import Selection
+from .frames import describe_sets
 from .nominate import Candidate, Nominator, Scope
 from .stepwise import Entry, Stepwise
 from .study import Study
@@ -34,7 +38,23 @@ class Search:
         if self._is_serial(base):
             base = self._adjusted(base.family, Sampling(is_serial=True))
             self.study.notes.append("Neighbouring rows are alike, as in a time series, and the tests allow for that.")
-        self.stepwise = Stepwise(base, self.main_plan, self.test).search(self.nominator)
+        self.stepwise = self._grow(base)
+
+    @classmethod
+    def of(cls, study: Study, *arguments: Any) -> Search:
+        """The variants of a genome have a search of their own, which builds on this one."""
+        genome = study.table.cells.source.genome
+        return (cls if genome is None else genome.search)(study, *arguments)
+
+    def _grow(self, base: Model) -> Stepwise:
+        return Stepwise(base, self.main_plan, self.test).search(self.nominator)
+
+    def describe(self, entries: list[Entry], top: int | None = None) -> pd.DataFrame:
+        return describe_sets(self.study, self.stepwise.model, entries[:top])
+
+    def complete(self, selection: Selection) -> Selection:
+        selection.interactions = self.describe(self.interactions)
+        return selection
 
     def _adjusted(self, family: Family, sampling: Sampling) -> Model:
         """A model of the covariates, with whatever curves and interactions they show."""

@@ -137,7 +137,7 @@ class InteractionSelector(Selector):
             n_scanned = len(scope.columns if scope.shortlist is None else scope.shortlist)
             refuse_endless(math.comb(n_scanned, self.max_order), self.max_order, "Lower max_order or effort.")
         max_order = min(self.max_order, max(len(study.columns) + len(study.covariates), 1))
-        return Search(study, Plan(self.alpha, len(study.columns), max_order, EFFORTS[self.effort]), scope, rng)
+        return Search.of(study, Plan(self.alpha, len(study.columns), max_order, EFFORTS[self.effort]), scope, rng)
 
     @serial_blas()
     def _select(self, table: Table, target: Target) -> Selection:

@@ -59,6 +59,8 @@ class Study:
     @classmethod
     def of(cls, table: Table, target: Target, covariates: np.ndarray, categorical_features: Any) -> Study:
         """A column whose type the user has given by name is meant as a feature, and never groups the rows."""
+        if (genome := table.cells.source.genome) is not None:
+            covariates = np.union1d(covariates, np.flatnonzero(table.names.isin(genome.covariates)))
         typed = list(categorical_features) if isinstance(categorical_features, Mapping) else None
         declared = np.flatnonzero(np.isin(table.cells.columns, find_positions(table.cells.source.names, typed)))
         if named := table.names[covariates[(table.is_identifier & ~table.is_numeric)[covariates]]].tolist():

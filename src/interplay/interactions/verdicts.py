@@ -9,7 +9,6 @@ from ..regression.score import score_test
 from ..regression.terms import Form
 from ..selectors.selection import COPY, Selection
 from .copies import representatives
-from .frames import describe_sets
 from .importance import evidence_alone, explained_shares, hub_statistics
 from .search import Search
 from .useful import Useful, additions, useful_columns
@@ -107,6 +106,5 @@ def judge_columns(search: Search, keep: str) -> Selection:
     selection.scores["confirmed"] = np.isin(np.arange(study.table.n_columns), confirmed)
     if keep == "relevant":
         selection.kept |= (selection.representatives >= 0) | is_explained
-    selection.interactions = describe_sets(study, stepwise.model, search.interactions)
     selection.search = pd.DataFrame(sorted(search.nominator.coverage.values()))
-    return selection
+    return search.complete(selection)

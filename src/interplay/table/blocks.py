@@ -29,6 +29,7 @@ class Source:
     labels: dict[int, np.ndarray] = field(default_factory=dict)
     dates: set[int] = field(default_factory=set)
     identifiers: list[int] = field(default_factory=list)  # those that their levels alone do not give away
+    genome: Any = None  # where the variants lie, if a genotype file gave the table
 
     def __post_init__(self) -> None:
         self.block_of = np.zeros(len(self.names), np.intp)

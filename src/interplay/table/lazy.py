@@ -24,11 +24,14 @@ class LazyTable:
     n_rows : int
     fetch : callable
         Reads the columns at some positions, as a frame.
+    genome : optional
+        Where the variants lie, if a genotype file gave the table.
     """
 
     dtypes: pd.Series
     n_rows: int
     fetch: Callable[[np.ndarray], pd.DataFrame]
+    genome: Any = None
 
     @property
     def columns(self) -> pd.Index:
@@ -46,14 +49,14 @@ class LazyTable:
         picked = np.arange(self.n_rows)[rows]
         if picked.ndim != 1:
             raise TypeError("A LazyTable is indexed by a list, a mask or a slice of rows; to_pandas reads columns.")
-        return LazyTable(self.dtypes, len(picked), partial(_fetch_rows, self, picked))
+        return LazyTable(self.dtypes, len(picked), partial(_fetch_rows, self, picked), self.genome)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.to_pandas().to_numpy(dtype)
 
     def __reduce__(self) -> tuple:
         """Another process may not see this one's files, so it gets the values."""
-        return LazyTable, (self.dtypes, self.n_rows, partial(self.to_pandas().take, axis=1))
+        return LazyTable, (self.dtypes, self.n_rows, partial(self.to_pandas().take, axis=1), self.genome)
 
     def __repr__(self) -> str:
         return f"<LazyTable of {self.n_rows:,} rows and {len(self.dtypes):,} columns>"

@@ -14,6 +14,17 @@ from .partitioned import is_dask, source_from_dask
 _BEYOND_NUMPY = nw.Struct, nw.Array, nw.Int128, nw.UInt128
 
 
+class GenotypeFrame(pd.DataFrame):
+    """A frame that knows where its variants lie. Parts of it know that too."""
+
+    _metadata = ["genome"]  # noqa: RUF012  (as pandas declares it)
+    genome: Any = None
+
+    @property
+    def _constructor(self) -> type[GenotypeFrame]:
+        return GenotypeFrame
+
+
 def _from_matrix(matrix: Any, names: pd.Index | None = None) -> Source:
     source = Source(matrix.shape[0], pd.RangeIndex(matrix.shape[1]) if names is None else names)
     source.add_block(np.arange(matrix.shape[1]), matrix)
@@ -122,6 +133,7 @@ def _from_any(X: Any) -> Source:
 
 def read_source(X: Any) -> Source:
     source = _from_any(X)
+    source.genome = X.genome if isinstance(X, GenotypeFrame | LazyTable) else None
     shape = source.n_rows, len(source.names)
     if not shape[0]:
         raise ValueError("The table has no rows.")
