@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -28,9 +29,7 @@ def explained_shares(model: Model) -> np.ndarray:
     """
     null = model.family.at(model.family.start())
     weights = null.weights.mean(axis=1, keepdims=True) * np.ones_like(null.weights)
-
-    def error(residuals: np.ndarray) -> float:
-        return float(np.sum(residuals**2 / np.maximum(weights, np.finfo(float).tiny)))
+    error = partial(model.family.unexplained, null=null)
 
     projection = Projection(model.coder.strata(model.absorbed), model.design, weights)
     sums, (first, second) = (
@@ -42,8 +41,8 @@ def explained_shares(model: Model) -> np.ndarray:
             np.concatenate([span for term, span in model.spans.items() if column in columns_of(term)])
         )
         without = model.family.at(model.fit.predictor - projection.function(0 * first, own @ (own.mT @ second)))
-        sums[column] += np.clip(error(without.residuals) - error(model.fit.residuals), 0, error(null.residuals))
-    return sums / (2 * error(null.residuals))
+        sums[column] += np.clip(error(without) - error(model.fit), 0, error(null))
+    return sums / (2 * error(null))
 
 
 def _log_bayes_factor(statistics: np.ndarray, freedom: np.ndarray, scale: float = 1.0) -> np.ndarray:

@@ -27,6 +27,10 @@ class Fit:
         """Of Σ direction × residual, if the model is right."""
         return float(np.vdot(direction * self.variances, direction))
 
+    def scores_along(self, direction: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """Each row's independent part of that sum."""
+        return np.einsum("ik,ik->i", direction, residuals)
+
 
 class Family(ABC):
     """A reading of the target. `weights` are the rows' sampling weights, as (rows, 1) with a mean of 1."""
@@ -50,6 +54,12 @@ class Family(ABC):
     @abstractmethod
     def at(self, predictor: np.ndarray) -> Fit:
         """Any parameters of the family's own, such as thresholds, are fitted to this predictor."""
+
+    def unexplained(self, fit: Fit, null: Fit) -> float:
+        """The sum of squares that a fit leaves, on the scale of the score statistics of a model without terms."""
+        return float(
+            np.sum(fit.residuals**2 / np.maximum(null.weights.mean(axis=1, keepdims=True), np.finfo(float).tiny))
+        )
 
     def _weigh(
         self, losses: np.ndarray, residuals: np.ndarray, information: np.ndarray
