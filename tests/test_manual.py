@@ -101,7 +101,7 @@ def documented(name):
     return set(re.findall(r"\w+", " ".join(re.findall("`(.*?)`", "".join([*sections[:2], *own])))))
 
 
-@pytest.mark.parametrize("name", sorted(set(interplay.__all__) - {"NothingSelectedWarning"}))
+@pytest.mark.parametrize("name", sorted(set(interplay.__all__) - {"LeakageWarning", "NothingSelectedWarning"}))
 def test_the_api_page_misses_nothing(name):
     item = getattr(interplay, name)
     expected = set(item.__all__ if inspect.ismodule(item) else inspect.signature(item).parameters)

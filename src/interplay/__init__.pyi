@@ -12,6 +12,7 @@ from .information.measures import symmetric_uncertainty as symmetric_uncertainty
 from .information.relevance import pairwise as pairwise
 from .information.relevance import relevance as relevance
 from .interactions import InteractionSelector as InteractionSelector
+from .interactions import LeakageWarning as LeakageWarning
 from .interactions import NothingSelectedWarning as NothingSelectedWarning
 from .interactions.features import InteractionFeatures as InteractionFeatures
 from .interactions.listing import find_interactions as find_interactions

@@ -4,7 +4,7 @@ import operator
 import time
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice, product
 from numbers import Integral
@@ -24,13 +24,14 @@ from . import NothingSelectedWarning
 from .execution import config_context, current_settings, reduce_tiles, serial_blas, using_threads
 from .information.stability import stability
 from .methods import COMPARED_METHODS, make_selector, method_label
-from .models import MODELS, fit_models, model_inputs
+from .models import MODELS, concordance_score, fit_models, model_inputs
 from .selectors.base import Selector, seeded
 from .selectors.estimators import Splits, as_labels, split_rows
 from .selectors.stages import fit_stage
 from .table import Table, Target, read_data, take_rows
 
 ALL_COLUMNS, NO_COLUMNS = "all columns", "no columns"
+_USUAL_SCORES = {"classification": "accuracy", "regression": "r2", "survival": "concordance"}
 
 
 class _Trial(NamedTuple):
@@ -70,21 +71,23 @@ class _Experiment:
         return fit_stage(self.selectors.get(method), table, target, seeded(self.seed)).kept
 
     def _score(self, columns: np.ndarray, training: np.ndarray, test: np.ndarray) -> np.ndarray:
-        y = as_labels(self.target)
+        y, survival = as_labels(self.target), self.target.survival
+        taught = y[training] if survival is None else survival.take(training).log_rank_scores()
         if len(columns):
             X, n_quantities = model_inputs(self.table.take(columns), training)
             # Only fitting is shared out: a forest that predicts on threads sums its trees in no fixed order.
             with parallel_config("threading", n_jobs=current_settings().threads):
-                models = fit_models(X[training], y[training], self.target.is_numeric, n_quantities, self.seed)
+                models = fit_models(X[training], taught, self.target.is_numeric, n_quantities, self.seed)
         else:
             X = np.zeros((len(y), 1))
-            models = [_dummy(self.target).fit(X[training], y[training])] * len(MODELS)
+            models = [_dummy(self.target).fit(X[training], taught)] * len(MODELS)
         test_rows, weights = (
             X[test],
             {} if self.target.weights is None else {"sample_weight": self.target.weights[test]},
         )
+        truth = y[test] if survival is None else survival.take(test)
         with threadpool_limits(1, "openmp"):  # Its threads would decide between equally near neighbours.
-            return np.array([self.scorer(model, test_rows, y[test], **weights) for model in models])
+            return np.array([self.scorer(model, test_rows, truth, **weights) for model in models])
 
 
 def compare(
@@ -138,13 +141,11 @@ def compare(
     selectors, seed = _labelled(methods), int(seeded(random_state).integers(2**31))
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task, groups, sample_weight)
-    scoring = scoring or ("r2" if target.is_numeric else "accuracy")
-    if isinstance(scoring, str):
-        _check_scoring(scoring, target)
+    scorer = _scorer(scoring := scoring or _USUAL_SCORES[target.task], target)
     splits = _split(cv, table, target, seed)
     # A user's selectors and scorer may be lambdas, which workers and checkpoints must then know by value.
     portable = partial(wrap_non_picklable_objects, keep_wrapper=False)
-    experiment = _Experiment(table, target, portable(selectors), splits, portable(get_scorer(scoring)), seed)
+    experiment = _Experiment(table, target, portable(selectors), splits, portable(scorer), seed)
 
     labels = [ALL_COLUMNS, *selectors, NO_COLUMNS]
     with using_threads(n_jobs):
@@ -175,17 +176,29 @@ def _dummy(target: Target) -> Any:
     return DummyRegressor() if target.is_numeric else DummyClassifier()
 
 
-def _check_scoring(name: str, target: Target) -> None:
+def _scorer(name: Any, target: Target) -> Any:
     """Refuse a score before the long work, and in plainer words than scikit-learn's."""
+    if not isinstance(name, str):
+        return get_scorer(name)
+    if target.survival is not None:
+        if name != _USUAL_SCORES["survival"]:
+            raise ValueError(f"A survival target is scored by concordance; got {name!r}.")
+        return concordance_score
     y = as_labels(target)
     try:
         get_scorer(name)(_dummy(target).fit(y, y), y, y)
     except (ValueError, AttributeError) as error:
         examples = "r2 or neg_mean_absolute_error" if target.is_numeric else "balanced_accuracy or roc_auc_ovr"
         raise ValueError(f"There is no score {name!r} for this kind of target; try {examples}.") from error
+    return get_scorer(name)
 
 
 def _split(cv: Any, table: Table, target: Target, seed: int) -> Splits:
+    if isinstance(cv, Integral) and target.survival is not None:  # Each fold gets its share of the events.
+        if (events := target.survival.events).sum() < int(cv):
+            raise ValueError(f"{cv} folds need at least {cv} events.")
+        if np.count_nonzero(~events) >= int(cv):
+            target = replace(target, values=events.astype(np.int32), labels=np.arange(2), survival=None)
     if isinstance(cv, Integral):
         # R² needs two rows in a fold, and a selector two classes.
         rows = table.n_rows // 2 if target.is_numeric else np.sort(np.bincount(target.values))[-2]

@@ -16,6 +16,7 @@ from .execution import refuse_oversized
 from .table import Table
 from .table.binning import bin_values, default_bins
 from .table.codes import pool_rare_levels, read_levels
+from .table.survival import Survival
 
 MODELS = ("naive Bayes", "forest", "linear", "neighbours")
 _MOST_LEVELS = 50
@@ -123,3 +124,18 @@ def _remembered_rows(y: np.ndarray, is_numeric: bool, seed: int) -> np.ndarray:
     if not is_numeric:
         is_taken[np.unique(y[shuffled], return_index=True)[1]] = True
     return shuffled[is_taken]
+
+
+def concordance_score(model: Any, X: Any, survival: Survival, sample_weight: np.ndarray | None = None) -> float:
+    """Harrell's C: of the pairs in which one row outlasts the other's event, the share where it has the lower risk."""
+    risks, weights = np.unique(model.predict(X), return_inverse=True)[1], sample_weight
+    weights = np.ones(len(risks)) if weights is None else weights
+    ends, agreeing, total = 2 * survival.ranks + ~survival.events, 0.0, 0.0
+    for bit in range(int(ends.max()).bit_length()):  # Each pair is counted at the highest bit in which its ends differ.
+        block, is_late = (ends >> bit + 1) * len(risks), ends >> bit & 1 == 1
+        keys, early = block + risks, ~is_late & survival.events
+        late = np.flatnonzero(is_late)[keys[is_late].argsort()]
+        marks = np.array([block, keys, keys + 1, block + len(risks)])[:, early]
+        start, below, up_to, stop = np.append(0, weights[late].cumsum())[keys[late].searchsorted(marks)] @ weights[early]
+        agreeing, total = agreeing + (below + up_to) / 2 - start, total + stop - start
+    return agreeing / total if total > 0 else np.nan

@@ -38,7 +38,7 @@ def run(
     job = Job.load(tables=[output], texts=[report], **options)
     labelled = {method_label(selector): adapt(selector, job, seed, threads) for selector in selectors}
     with working(job):
-        X, y = job.dataset.features, job.dataset.target
+        X, y = job.dataset.features, job.y
         settings = {"cv": folds, "scoring": scoring, "n_jobs": threads or -1, "random_state": seed, **job.typing}
         scores = compare(X, y, labelled, **settings, **job.per_row)
 

@@ -12,7 +12,8 @@ def print_document(job: Job, parameters: dict[str, Any], seed: int | None, **res
     source = {
         "files": job.dataset.inputs,
         "target": job.target.name,
-        "task": job.task,
+        "event": job.target.event_name,
+        "task": job.target.task,
         "rows": len(job.target.values),
         "rows_left_out": job.target.n_left_out,
         "columns": len(job.dataset.names),

@@ -41,7 +41,7 @@ def run(
 
     def search(count: int) -> pd.DataFrame:
         keys: dict[str, Any] = {role: job.keys(members) or None for role, members in columns.items()}
-        X, y = job.dataset.features, job.dataset.target
+        X, y = job.dataset.features, job.y
         found = find_interactions(X, y, top=count, n_jobs=threads or -1, **keys, **settings, **job.per_row)
         return named_groups(found, job)
 

@@ -15,6 +15,7 @@ from ..report.wording import counted
 from ..table import Target
 from ..table.numerals import are_plain_numbers
 from ..table.source import read_source
+from ..table.survival import as_survival
 from ..table.target import read_target
 from .text import tell
 
@@ -24,6 +25,7 @@ PER_ROW = {"groups": "groups", "weights": "sample_weight"}  # each option, and w
 @dataclass
 class Job:
     dataset: Dataset
+    y: Any  # the target, as the library takes it
     target: Target
     options: dict[str, Any]  # those that said how to read the files
     notes: list[str] = field(default_factory=list)
@@ -39,21 +41,21 @@ class Job:
             name for key in ("covariates", "candidates", "categorical", "numeric") for name in options.pop(key, ())
         ]
         about_rows = [name for key in PER_ROW if (name := options.pop(key))]
-        options["ignore"] = [*options["ignore"], *about_rows]
+        event = [name] if (name := options.pop("event")) else []
+        options["ignore"] = [*options["ignore"], *about_rows, *event]
         task = options.pop("task")
-        dataset = load_dataset(file, force_features=named, lazy=True, **options)
+        dataset = load_dataset(file, force_features=[*named, *event], lazy=True, **options)
         # A note may explain why the target is refused.
         for note in dataset.notes:
             tell(f"Note: {note}")
-        return cls(dataset, read_target(dataset.target, len(dataset.target), task)[0], given, list(dataset.notes))
+        y = dataset.target
+        if event:
+            y = as_survival(dataset.source.column(match_name(event[0], dataset.source.names)), y)
+        return cls(dataset, y, read_target(y, len(y), task)[0], given, list(dataset.notes))
 
     def note(self, note: str) -> None:
         self.notes.append(note)
         tell(f"Note: {note}")
-
-    @property
-    def task(self) -> str:
-        return self.target.task
 
     @property
     def covariates(self) -> list[str]:
@@ -69,7 +71,7 @@ class Job:
         if words := [name for name in texts if not _spells_numbers(self.dataset.source.take([name]))]:
             raise ValueError(f"--numeric does not apply to {listed(words)}, read as text.")
         types = dict.fromkeys(self.keys([*self.dataset.categorical, *categorical]), True)
-        task = "auto" if self.target.is_guessed else self.task  # Then the method decides.
+        task = "auto" if self.target.is_guessed or self.target.event_name else self.target.task  # The method decides.
         return {"categorical_features": types | dict.fromkeys(self.keys(numeric), False) or "auto", "task": task}
 
     @property

@@ -92,6 +92,7 @@ target_options = _together(
     click.option(
         "-t", "--target", "--pheno-name", metavar="COLUMN", help="The column to explain, unless the format names one."
     ),
+    click.option("--event", metavar="COLUMN", help="The target is a time, and this is 1 where it ended in an event."),
 )
 
 # Each of these reaches the selector as the parameter of the same name.

@@ -42,13 +42,13 @@ def run(
             raise click.UsageError(f"--{option} does not apply to {method_label(selector)}.")
     job = Job.load(tables=[output, summary], texts=[report, names], **options)
     with working(job):
-        adapt(selector, job, seed, threads).fit(job.dataset.features, job.dataset.target, **job.per_row)
+        adapt(selector, job, seed, threads).fit(job.dataset.features, job.y, **job.per_row)
     findings = _findings(selector, job)
     selected = findings["selected"]
     note_sex_linkage(selected, job)
 
     if output:
-        write_selection(job.dataset, selected, output)
+        write_selection(job.dataset, [*selected, *filter(None, [job.target.event_name])], output)
     if summary:
         write_frame(findings["ranking"], summary)
     if names:

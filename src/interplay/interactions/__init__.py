@@ -1,5 +1,6 @@
 """The default selector."""
 
+from .leakage import LeakageWarning
 from .selector import InteractionSelector, NothingSelectedWarning
 
-__all__ = ["InteractionSelector", "NothingSelectedWarning"]
+__all__ = ["InteractionSelector", "LeakageWarning", "NothingSelectedWarning"]

@@ -11,6 +11,7 @@ from ..information.tree import falling, leading
 from ..kernels.codes import Codes
 from ..regression.classes import Multinomial, logistic
 from ..regression.family import Family
+from ..regression.hazards import Hazards
 from ..regression.model import Model
 from ..regression.numbers import Numbers
 from ..regression.ordered import Ordered
@@ -19,6 +20,7 @@ from ..scan.plan import CLEAR, MOST_LEVELS, ORDERED_SHARE, ROWS_PER_CELL
 from ..table import Target
 from ..table.binning import MAX_BINS, bin_values
 from ..table.codes import read_levels
+from ..table.survival import Survival
 
 _WITNESSES = 20  # columns
 
@@ -57,6 +59,7 @@ class Readings:
     numbers: np.ndarray | None  # if the target may be an amount
     classes: np.ndarray | None  # if it may be classes
     weights: np.ndarray | None
+    survival: Survival | None = None
 
     @classmethod
     def of(cls, target: Target, codes: Codes) -> Readings:
@@ -66,6 +69,8 @@ class Readings:
             if target.weights is None
             else (scaled := target.weights[:, None] / target.weights.max()) / scaled.mean()
         )
+        if target.survival is not None:
+            return cls(None, None, weights, target.survival)
         if not target.is_guessed:
             return cls(target.values, None, weights) if target.is_numeric else cls(None, target.values, weights)
         numbers = target.values if target.labels is None else target.labels[target.values].astype(float)
@@ -76,6 +81,8 @@ class Readings:
 
     @cached_property
     def first(self) -> Family:
+        if self.survival is not None:
+            return Hazards(self.survival, self.weights)
         if self.numbers is not None:
             return Numbers(self.numbers, self.weights)
         return self._as_classes()

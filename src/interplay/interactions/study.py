@@ -109,7 +109,8 @@ class Study:
     @property
     def is_sorted_by_target(self) -> bool:
         """Such rows are no time series, however alike their neighbours are."""
-        before, after = self.target.values[:-1], self.target.values[1:]
+        values = self.target.values if self.target.survival is None else self.target.survival.times
+        before, after = values[:-1], values[1:]
         if self.target.labels is not None:
             return int(np.count_nonzero(before != after)) < len(self.target.labels)
         return bool((before <= after).all() or (before >= after).all())

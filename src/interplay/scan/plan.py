@@ -30,6 +30,11 @@ SHARE_OF_GATE = 0.4  # of alpha, for the test that the unconfirmed columns hold 
 ENOUGH_ROWS = 100  # a class, for a test of what a column adds to have power
 LEAST_RESEMBLANCE, CLEAR_MARGIN = 0.1, 0.015  # In FCBF the faintest likeness or a near tie drops a column that helps.
 
+# The share of the target's variance that one column must foretell to be called a leak.
+LEAK_OF_CLASSES = 0.95  # about one row in a hundred wrong, which honest tests and measurements seldom reach
+LEAK_OF_NUMBERS = 0.98  # An honest number, such as yesterday's value, can come nearer.
+LEAK_OF_GAPS = 0.75  # Whether a cell was filled in seldom says so much, unless the outcome decided it.
+
 # Priors, which only rank the unconfirmed columns.
 EFFECT_SIZES = 3.0, 12.0, 100.0  # Zellner's g: the variance of an effect, in sampling variances
 PRIOR_OF_FORMS = 0.5, 0.45, 0.05  # a column's levels, its trend and its gaps

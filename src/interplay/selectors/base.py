@@ -186,6 +186,7 @@ class Selector(SelectorMixin, BaseEstimator):
         found, reading, parameters = describe_selection(self), self._reading, self.get_params(deep=False)
         source = {
             "target": reading.target_name,
+            "event": reading.event_name,
             "task": reading.task,
             "rows": reading.n_rows,
             "rows_left_out": reading.n_left_out,

@@ -38,14 +38,15 @@ class Reading:
     target: str
     target_name: str | None
     task: str | None
+    event_name: str | None
     notes: tuple[str, ...] = ()  # sentences on rows that were left out, or that depend on each other
 
     @classmethod
     def of(cls, table: Table, target: Target | None) -> Reading:
         columns = table.names, table.describe_types(), table.codes.gaps, table.n_rows
         if target is None:
-            return cls(*columns, 0, "no target", None, None)
-        return cls(*columns, target.n_left_out, f"{target.name}: {target.describe()}", target.name, target.task)
+            return cls(*columns, 0, "no target", None, None, None)
+        return cls(*columns, target.n_left_out, f"{target.name}: {target.describe()}", target.name, target.task, target.event_name)
 
     def after(self, n_rows: int, target: str, notes: Sequence[str]) -> Reading:
         """For a method that used only `n_rows`, and read the target in its own way."""
@@ -69,6 +70,7 @@ class Selection:
     order: np.ndarray | None = None  # The best columns, best first. The rest follow: kept ones, then by importance.
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # more columns for the summary
     groups: list[tuple[int, ...]] = field(default_factory=list)  # columns that are kept together
+    leaks: list[int] = field(default_factory=list)  # columns that give the target away
     tree: Tree | None = None
     interactions: pd.DataFrame | None = None  # confirmed ones, as `find_interactions` lays them out
     search: pd.DataFrame | None = None  # how far the search went, per order

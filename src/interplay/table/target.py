@@ -10,6 +10,7 @@ import pandas as pd
 from .binning import bin_values, default_bins
 from .cells import Cells
 from .source import as_series, read_source
+from .survival import Survival, is_survival, read_survival
 
 MAX_WHOLE_CLASSES = 20
 TASKS = ("auto", "classification", "regression")
@@ -25,6 +26,8 @@ class Target:
     groups: np.ndarray | None = None  # numbers the sets of rows that belong together
     weights: np.ndarray | None = None  # sampling weights
     is_guessed: bool = False  # It is over two whole numbers, which could be labels, ranks or amounts.
+    survival: Survival | None = None  # Then `values` are its log-rank scores, for methods that know only numbers.
+    event_name: str | None = None
 
     @property
     def is_numeric(self) -> bool:
@@ -32,7 +35,7 @@ class Target:
 
     @property
     def task(self) -> str:
-        return "regression" if self.is_numeric else "classification"
+        return "survival" if self.survival is not None else "regression" if self.is_numeric else "classification"
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -47,12 +50,16 @@ class Target:
         """The target of some rows. Classes that none of them has are dropped."""
         groups, weights = (None if extra is None else extra[rows] for extra in (self.groups, self.weights))
         taken = replace(self, values=self.values[rows], groups=groups, weights=weights)
+        if self.survival is not None:
+            return replace(taken, survival=(own := self.survival.take(rows)), values=own.log_rank_scores())
         if self.labels is None:
             return taken
         classes, present = pd.factorize(taken.values, sort=True)
         return replace(taken, values=classes.astype(np.int32), labels=self.labels[present])
 
     def describe(self, kind: str | None = None) -> str:
+        if self.survival is not None:
+            kind = f"the time until {self.event_name}, which happened in {self.survival.events.sum():,} rows"
         kind = kind or ("a number" if self.labels is None else f"{len(self.labels)} classes")
         return kind + (f"; {self.n_left_out:,} rows without it were left out" if self.n_left_out else "")
 
@@ -100,12 +107,25 @@ def refuse_other_order(X: Any, values: Any, name: str) -> None:
         )
 
 
+def _survival_target(y: np.ndarray, n_rows: int, task: str) -> tuple[Target, np.ndarray]:
+    if task != "auto":
+        raise ValueError(f"task={task!r} does not apply to a survival target.")
+    if len(y) != n_rows:
+        raise ValueError(f"Unequal lengths: the table has {n_rows:,} rows, but the target has {len(y):,}.")
+    survival, (event, time), present = read_survival(y)
+    if not (scores := survival.log_rank_scores()).any():
+        raise ValueError("No row outlasts an event, so no column can explain the time to it.")
+    return Target(time, scores, None, n_rows - len(scores), survival=survival, event_name=event), present
+
+
 def read_target(y: Any, n_rows: int, task: str = "auto") -> tuple[Target, np.ndarray]:
     """Return the target of the rows that have one, and a mask of those rows."""
     if task not in TASKS:
         raise ValueError(f"task must be one of {', '.join(TASKS)}; got {task!r}.")
     if y is None:
         raise ValueError("This method requires y to be passed, but the target y is None.")
+    if is_survival(y):
+        return _survival_target(y, n_rows, task)
     try:
         series = as_series(y)
     except ValueError as error:

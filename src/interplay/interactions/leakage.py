@@ -1,0 +1,64 @@
+"""Notice a column that gives the target away, such as a refund date beside "has cancelled"."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..information.tree import leading
+from ..scan.plan import LEAK_OF_CLASSES, LEAK_OF_GAPS, LEAK_OF_NUMBERS
+from ..selectors.selection import Selection
+from .study import Study
+
+_SUSPECTS, _ACCOMPLICES = 2, 30  # A leak leads the ranking. Only beside one are further columns worth a look.
+
+
+class LeakageWarning(UserWarning):
+    """One column gives the target away, so it was probably recorded after the outcome."""
+
+
+def share_foretold(values: np.ndarray, outcomes: np.ndarray, are_classes: bool) -> float:
+    """The share of the outcomes' variance that some function of the values explains. NaN is one more value.
+
+    Neighbours in the order of the values differ by twice the variance that is left (Rice, 1984), whatever the function.
+    One row's worth is taken off, so that a perfect fit to a few rows does not count.
+    """
+    shuffled = np.random.default_rng(0).permutation(len(values))  # The rows may be sorted by the outcome.
+    ordered = outcomes[shuffled[np.argsort(values[shuffled], kind="stable")]]
+    counts = np.unique(outcomes, return_counts=True)[1]
+    if len(counts) < 2:
+        return 0.0
+    if are_classes:
+        left = np.mean(ordered[1:] != ordered[:-1]) / (1 - np.sum((counts / len(values)) ** 2))
+    else:
+        ranks = rankdata(ordered)
+        left = np.mean(np.diff(ranks) ** 2) / (2 * ranks.var())
+    return float(1 - left - 1 / (len(values) - counts.max()))
+
+
+def _gives_away(study: Study, column: int, is_serial: bool) -> bool:
+    values, target = study.coder.values(column), study.target
+    if is_serial and (np.diff(values) >= 0).all():  # A clock follows any slow series closely.
+        return False
+    views = [(values, target.values, not target.is_numeric)]
+    if (survival := target.survival) is not None:
+        views = [(values, survival.events, True), (values[survival.events], survival.times[survival.events], False)]
+    return any(
+        share_foretold(own, outcomes, are_classes) >= (LEAK_OF_CLASSES if are_classes else LEAK_OF_NUMBERS)
+        or (np.isnan(own).any() and share_foretold(np.isnan(own), outcomes, are_classes) >= LEAK_OF_GAPS)
+        for own, outcomes, are_classes in views
+    )
+
+
+def find_leaks(study: Study, selection: Selection, is_serial: bool) -> list[int]:
+    suspects = leading(selection.importances, _SUSPECTS)
+    if not any(_gives_away(study, column, is_serial) for column in suspects[selection.kept[suspects]].tolist()):
+        return []
+    # A second leak adds nothing to the first, but is as clear alone.
+    others = study.columns[leading(-selection.scores["p_adjusted"][study.columns], _ACCOMPLICES)]
+    columns = dict.fromkeys(
+        [
+            *suspects.tolist(),
+            *np.flatnonzero(selection.representatives == suspects[0])[:_ACCOMPLICES].tolist(),
+            *others.tolist(),
+        ]
+    )
+    return [column for column in columns if _gives_away(study, column, is_serial)]
