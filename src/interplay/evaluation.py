@@ -119,7 +119,7 @@ def compare(
     cv : int, splitter or list of splits
         A count gives shuffled folds, stratified for a class target.
     scoring : str, callable or None
-        As in scikit-learn. None is accuracy, or R² for a numeric target.
+        As in scikit-learn. None is accuracy, or R² for a numeric target. A survival target has Harrell's concordance.
     categorical_features, task, n_jobs
         As for any selector. They hold for all `methods`, in place of their own.
 

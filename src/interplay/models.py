@@ -136,6 +136,8 @@ def concordance_score(model: Any, X: Any, survival: Survival, sample_weight: np.
         keys, early = block + risks, ~is_late & survival.events
         late = np.flatnonzero(is_late)[keys[is_late].argsort()]
         marks = np.array([block, keys, keys + 1, block + len(risks)])[:, early]
-        start, below, up_to, stop = np.append(0, weights[late].cumsum())[keys[late].searchsorted(marks)] @ weights[early]
+        start, below, up_to, stop = (
+            np.append(0, weights[late].cumsum())[keys[late].searchsorted(marks)] @ weights[early]
+        )
         agreeing, total = agreeing + (below + up_to) / 2 - start, total + stop - start
     return agreeing / total if total > 0 else np.nan

@@ -139,3 +139,14 @@ def test_groups_and_weights_come_from_columns(command, folder, run_json):
         assert "The tests allow for 60 groups of rows." in result["notes"]
         assert not result.get("selected")
         assert all(row["p_adjusted"] > 0.05 for row in result["interactions"])
+
+
+def test_a_time_with_an_event(run, run_json, table):
+    months = np.random.default_rng(1).exponential(np.where(table.pop("outcome") == "ill", 3, 30))
+    table.assign(months=months.clip(max=24), status=np.where(months < 24, "dead", "alive")).to_csv("t.csv", index=False)
+    result = run_json("select t.csv --target months --event status -o kept.csv")
+    assert (result["selected"], result["input"]["task"]) == (["left", "right"], "survival")
+    assert list(pd.read_csv("kept.csv")) == ["patient", "left", "right", "status", "months"]
+    assert run_json("interactions t.csv -t months --event status")["interactions"][0]["features"] == ["left", "right"]
+    assert "Mean concordance" in run("compare t.csv -t months --event status -m fcbf --folds 2").stdout
+    assert "'ward' must be 1 or true" in run("select t.csv -t months --event ward", code=1).stderr

@@ -1,12 +1,15 @@
 """Notice a column that gives the target away, such as a refund date beside "has cancelled"."""
 
+import warnings
+
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from ..information.tree import leading
 from ..scan.plan import LEAK_OF_CLASSES, LEAK_OF_GAPS, LEAK_OF_NUMBERS
 from ..selectors.selection import Selection
 from .study import Study
+from .verdicts import KEPT_LEAK, LEAK
 
 _SUSPECTS, _ACCOMPLICES = 2, 30  # A leak leads the ranking. Only beside one are further columns worth a look.
 
@@ -29,7 +32,7 @@ def share_foretold(values: np.ndarray, outcomes: np.ndarray, are_classes: bool) 
     if are_classes:
         left = np.mean(ordered[1:] != ordered[:-1]) / (1 - np.sum((counts / len(values)) ** 2))
     else:
-        ranks = rankdata(ordered)
+        ranks = pd.Series(ordered).rank().to_numpy()
         left = np.mean(np.diff(ranks) ** 2) / (2 * ranks.var())
     return float(1 - left - 1 / (len(values) - counts.max()))
 
@@ -48,17 +51,27 @@ def _gives_away(study: Study, column: int, is_serial: bool) -> bool:
     )
 
 
-def find_leaks(study: Study, selection: Selection, is_serial: bool) -> list[int]:
+def _find_leaks(study: Study, selection: Selection, is_serial: bool) -> list[int]:
     suspects = leading(selection.importances, _SUSPECTS)
-    if not any(_gives_away(study, column, is_serial) for column in suspects[selection.kept[suspects]].tolist()):
+    leaks = [j for j in suspects[selection.kept[suspects]].tolist() if _gives_away(study, j, is_serial)]
+    if not leaks:
         return []
     # A second leak adds nothing to the first, but is as clear alone.
-    others = study.columns[leading(-selection.scores["p_adjusted"][study.columns], _ACCOMPLICES)]
-    columns = dict.fromkeys(
-        [
-            *suspects.tolist(),
-            *np.flatnonzero(selection.representatives == suspects[0])[:_ACCOMPLICES].tolist(),
-            *others.tolist(),
-        ]
-    )
-    return [column for column in columns if _gives_away(study, column, is_serial)]
+    others = study.columns[leading(-selection.scores["p_adjusted"][study.columns], _ACCOMPLICES)].tolist()
+    return leaks + [column for column in others if column not in leaks and _gives_away(study, column, is_serial)]
+
+
+def flag_leaks(study: Study, selection: Selection, is_serial: bool) -> None:
+    """Warn of them, and say so in their verdicts. They stay kept, since only the user knows when they were recorded."""
+    selection.leaks = leaks = _find_leaks(study, selection, is_serial)
+    if leaks:
+        selection.verdicts[leaks] = np.where(selection.kept[leaks], KEPT_LEAK, LEAK).tolist()
+        first, *others = map(repr, study.table.names[leaks].tolist())
+        also = f" So do{'es' * (len(others) == 1)} {', '.join(others)}." if others else ""
+        warnings.warn(
+            f"Column {first} gives the target away: it alone foretells nearly all of it, and so hides the real causes."
+            f"{also} If a column is only known after the outcome, drop it from X or name it in --ignore, "
+            "and select again.",
+            LeakageWarning,
+            stacklevel=6,
+        )

@@ -20,6 +20,7 @@ from ..selectors.stages import fit_stage
 from ..table import Table, Target
 from ..table.table import find_positions
 from .effects import tabulate_effects
+from .leakage import flag_leaks
 from .nominate import Scope
 from .search import Search
 from .study import Study
@@ -150,6 +151,8 @@ class InteractionSelector(Selector):
         selection.reading = Reading.of(table, target).after(study.table.n_rows, study.describe_target(), study.notes)
         self._warn(selection, is_empty=selection.kept.sum() == len(covariates) and count is None)
 
+        flag_leaks(study, selection, search.stepwise.base.sampling.is_serial)
+
         first = [] if count is None else _whole_sets_first(selection, count - len(covariates), covariates)
         selection.order = np.array([*covariates, *first], np.intp)
         best = selection.best_first(table.usable)[: self.min_features_to_select]
@@ -178,13 +181,13 @@ class InteractionSelector(Selector):
     def _warn(self, selection: Selection, is_empty: bool) -> None:
         if n_untested := np.count_nonzero(selection.verdicts == NOT_TESTED):
             message = f"The budget ran out with {n_untested:,} columns not tested. Raise effort to test them."
-            warnings.warn(message, stacklevel=7)
+            warnings.warn(message, stacklevel=6)
         elif is_empty and not self.min_features_to_select:
             warnings.warn(
                 f"No column or group is significant at alpha={self.alpha}, so none was selected. `ranking_` still "
                 "orders the columns. If a pipeline needs some, set min_features_to_select.",
                 NothingSelectedWarning,
-                stacklevel=7,
+                stacklevel=6,
             )
 
 

@@ -25,6 +25,7 @@ JOINTLY = "kept: it matters beside others, though their effects may only add"
 FOR_GAPS = "kept for its missing cells, which predict the target"
 FOR_SPREAD = "kept: it changes the target's spread"
 COVARIATE = "kept as a covariate"
+LEAK, KEPT_LEAK = "gives the target away", "kept, but it gives the target away"
 
 
 def _log_p_alone(search: Search) -> np.ndarray:

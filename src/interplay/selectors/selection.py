@@ -46,7 +46,14 @@ class Reading:
         columns = table.names, table.describe_types(), table.codes.gaps, table.n_rows
         if target is None:
             return cls(*columns, 0, "no target", None, None, None)
-        return cls(*columns, target.n_left_out, f"{target.name}: {target.describe()}", target.name, target.task, target.event_name)
+        return cls(
+            *columns,
+            target.n_left_out,
+            f"{target.name}: {target.describe()}",
+            target.name,
+            target.task,
+            target.event_name,
+        )
 
     def after(self, n_rows: int, target: str, notes: Sequence[str]) -> Reading:
         """For a method that used only `n_rows`, and read the target in its own way."""
