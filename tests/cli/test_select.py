@@ -144,7 +144,7 @@ def test_groups_and_weights_come_from_columns(command, folder, run_json):
 def test_a_time_with_an_event(run, run_json, table):
     months = np.random.default_rng(1).exponential(np.where(table.pop("outcome") == "ill", 3, 30))
     table.assign(months=months.clip(max=24), status=np.where(months < 24, "dead", "alive")).to_csv("t.csv", index=False)
-    result = run_json("select t.csv --target months --event status -o kept.csv")
+    result = run_json("select t.csv --target months --event status -k 2 -o kept.csv")
     assert (result["selected"], result["input"]["task"]) == (["left", "right"], "survival")
     assert list(pd.read_csv("kept.csv")) == ["patient", "left", "right", "status", "months"]
     assert run_json("interactions t.csv -t months --event status")["interactions"][0]["features"] == ["left", "right"]

@@ -86,6 +86,14 @@ def test_a_pure_pair_is_found_in_any_order_of_the_rows(trial):
     assert MRMR(1).fit(X, y).get_feature_names_out().tolist() == ["age"]
 
 
+def test_effects_are_log_hazard_ratios(trial):
+    X, y = trial
+    selector = InteractionSelector(max_order=2).fit(X, y)
+    cox = PHReg(y["months"], X[["g1", "g4", "age"]].assign(both=X.g1 * X.g4), y["died"]).fit()
+    assert_allclose(selector.interactions_.loc[0, ["effect", "std_error"]].tolist(), [cox.params[3], cox.bse[3]], 0.1)
+    assert_allclose(selector.effects("g1")["mean"], pd.Series(y["died"]).groupby(X.g1).mean())
+
+
 def test_compare_scores_concordance(trial):
     scores = compare(*trial, [InteractionSelector(max_order=2)], cv=2)
     assert scores.attrs["scoring"] == "concordance"

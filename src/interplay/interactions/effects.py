@@ -180,6 +180,8 @@ class Cells(NamedTuple):
 def _outcomes(model: Model, target: Target) -> tuple[np.ndarray, list[Hashable] | None]:
     """What the model's outcomes stand for, as (rows, outcomes), and the names of the classes if they are over two."""
     values = target.values if target.labels is None else target.labels[target.values]
+    if target.survival is not None:
+        return target.survival.events[:, None], None
     if model.family.is_continuous:
         return values.astype(float)[:, None], None
     if model.family.n_outcomes == 1:

@@ -169,7 +169,8 @@ class InteractionSelector(Selector):
         `n_rows` and `mean` describe its rows as they are; for classes, the mean is a share. `effect` is how far it lies
         from the average row, adjusted for the covariates and all else that is confirmed, with its `std_error` and a 95%
         interval from `low` to `high`. It is in the target's units, or in log-odds of the second of two classes. With
-        more classes, each has a row, and is set against the rest.
+        more classes, each has a row, and is set against the rest. For a survival target it is a log hazard ratio, and
+        `mean` is the share of rows with the event.
         """
         check_is_fitted(self, "support_")
         names, asked = self._reading.names, list(columns) if pd.api.types.is_list_like(columns) else [columns]
