@@ -286,3 +286,10 @@ def test_one_wild_target_value_changes_nothing():
     y = X[:, 0] + X[:, 1] + 0.3 * X[:, 5]
     y[0] = 1e37
     assert kept(pairs_only().fit(X[:, :5], y)) == [0, 1]
+
+
+def test_a_count_takes_the_strongest_pair_of_a_chain_before_weak_columns():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 5))
+    y = 3 * X[:, 0] * X[:, 1] + X[:, 1] * X[:, 2] + (X[:, 3] + X[:, 4]) / 2 + rng.normal(size=600)
+    assert InteractionSelector(2, max_order=2).fit(X, y).get_support(indices=True).tolist() == [0, 1]

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
+from itertools import chain
 from numbers import Integral
 from typing import Any, Self
 
@@ -193,27 +194,20 @@ class InteractionSelector(Selector):
 
 
 def _whole_sets_first(selection: Selection, count: int, covariates: np.ndarray) -> list[int]:
-    """The kept columns, with groups side by side and, if possible, whole groups in the first `count`."""
-    kept = np.setdiff1d(np.flatnonzero(selection.kept), covariates).tolist()
-    groups = [tuple(column for column in group if column not in covariates) for group in selection.groups]
-    piece = {column: {column} for column in kept}  # what groups link each to
-    for group in groups:
-        linked = set.union(*(piece[member] for member in group))
-        piece.update(dict.fromkeys(linked, linked))
-    alone = [(column,) for column, linked in piece.items() if len(linked) == 1]
-    pieces: dict[int, dict[int, None]] = {}
-    for unit in sorted(groups + alone, key=lambda unit: -selection.importances[list(unit)].mean().round(9)):
-        members = sorted(unit, key=lambda column: -selection.importances[column].round(9))
-        pieces.setdefault(min(piece[unit[0]]), {}).update(dict.fromkeys(members))
-    blocks = [list(members) for members in pieces.values()]
+    """The kept columns, with sets side by side and, if possible, the most important whole ones in the first `count`."""
+    importances, given = selection.importances.round(9), set(covariates.tolist())
+    sets = [[column for column in group if column not in given] for group in selection.groups]
+    alone = [[column] for column in sorted(set(np.flatnonzero(selection.kept).tolist()).difference(given, *sets))]
+    units = [sorted(unit, key=lambda column: -importances[column]) for unit in sets + alone if unit]
+    units.sort(key=lambda unit: -importances[unit].mean())
 
-    reachable = [1]  # Bit s of reachable[i] says whether some of the last i blocks hold s columns in all.
-    for block in reversed(blocks):
-        reachable.append(reachable[-1] | reachable[-1] << len(block))
-    room = count if reachable[-1] >> count & 1 else 0
-    first: list[int] = []
-    rest: list[int] = []
-    for block, later in zip(blocks, reachable[-2::-1], strict=True):
-        fits = len(first) + len(block) <= room and later >> (room - len(first) - len(block)) & 1
-        (first if fits else rest).extend(block)
-    return first + rest
+    def fill(first: list[int]) -> list[int]:
+        chosen: dict[int, None] = {}
+        for unit in (first, *units):
+            if len(chosen) + sum(column not in chosen for column in unit) <= count:
+                chosen |= dict.fromkeys(unit)
+        return list(chosen)
+
+    choices = map(fill, [[], *(unit for unit in units if len(unit) > 1)])
+    best = max(choices, key=lambda chosen: (len(chosen) == count, importances[chosen].sum().round(9)))
+    return list(dict.fromkeys(chain(best if len(best) == count else (), *units)))
