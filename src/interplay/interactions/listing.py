@@ -21,7 +21,7 @@ from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_gro
 from ..scan.tiles import Scan, commonest_levels
 from ..table import Table, Target, read_data
 from .frames import count_complete_rows
-from .nominate import Scope
+from .scans import Scope
 from .search import Search
 from .stepwise import Entry
 from .study import Study
@@ -75,8 +75,11 @@ def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.D
     if by_synergy:
         wanted = list(map(tuple, _best_tables(study.table, study.target, scope, top, True).groups.tolist()))
     else:
-        wanted = [*filter(scope.lists, entered), *islice(search.nominator.distinct_nominees(order), scope.listed)]
-    tests = {columns: entered.get(columns) or test(search.stepwise.model, columns) for columns in wanted}
+        wanted = [
+            *filter(scope.lists, entered),
+            *(own.columns for own in islice(search.nominator.nominees(order), scope.listed)),
+        ]
+    tests = {columns: entered.get(columns) or test(search.stepwise.model, columns, 0.0) for columns in wanted}
     claimed = (own for own in tests.values() if own.log_p + log_factor <= plan.log_alpha)
     second = {entry.test.columns for entry in search.second_look}
     tests |= {

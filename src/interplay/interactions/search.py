@@ -1,6 +1,6 @@
 """One search of a study, for the selector and for `find_interactions` alike."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from ..regression.family import Family
-from ..regression.forms import Tested, best_test, covariate_terms, main_effects, refined
+from ..regression.forms import Test, Tested, best_test, covariate_terms, main_effects, refined
 from ..regression.model import Model, Sampling
 from ..regression.serial import is_autocorrelated
-from ..regression.terms import Columns, columns_of
+from ..regression.terms import columns_of
 from ..scan.plan import COVARIATE_ALPHA, SHARE_OF_SECOND_LOOK, Plan
 from ..selectors.selection import Selection
 from .frames import describe_sets
-from .nominate import Candidate, Nominator, Scope
+from .nominate import Candidate, Nominator
+from .scans import Scope
 from .stepwise import Entry, Stepwise
 from .study import Study
 
@@ -27,7 +28,7 @@ class Search:
     plan: Plan
     scope: Scope
     rng: np.random.Generator
-    test: Callable[[Model, Columns], Tested] = best_test
+    test: Test = best_test
 
     def __post_init__(self) -> None:
         self.main_plan = self.plan
@@ -112,7 +113,7 @@ class Search:
             )
             rival.admit(Candidate(columns, factors[columns]) for columns in standing)
             for columns in [columns for columns in standing if columns not in rival.entries]:
-                held[columns] = max(held[columns], self.test(rival.model, columns), key=lambda test: test.log_p)
+                held[columns] = max(held[columns], self.test(rival.model, columns, 0.0), key=lambda test: test.log_p)
                 standing.remove(columns)
         return list(held.values())
 

@@ -22,7 +22,7 @@ from ..table import Table, Target
 from ..table.table import find_positions
 from .effects import tabulate_effects
 from .leakage import flag_leaks
-from .nominate import Scope
+from .scans import Scope
 from .search import Search
 from .study import Study
 from .verdicts import NOT_TESTED, judge_columns

@@ -1,14 +1,14 @@
 """The stepwise search: scans nominate columns and sets, the score test confirms them, and needless ones are dropped."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from ..regression.forms import Tested, best_test, main_effects, refined
+from ..regression.forms import Test, Tested, best_test, main_effects, product_term, refined
 from ..regression.model import Model
 from ..regression.score import removal_test, score_step
 from ..regression.terms import Columns, Term, columns_of
@@ -31,7 +31,7 @@ class Stepwise:
 
     base: Model
     plan: Plan
-    test: Callable[[Model, Columns], Tested] = best_test
+    test: Test = best_test
     entries: dict[Columns, Entry] = field(default_factory=dict)
     once_confirmed: set[Columns] = field(default_factory=set)  # whether or not others have since taken their place
     is_cut_short: bool = False  # The budget ran out while single columns were still entering.
@@ -41,7 +41,7 @@ class Stepwise:
         self._extended: set[Columns] = set()
         self._exhausted: Model | None = None  # No single column could be added to it.
         self._cycles_left = {order: self.plan.test_cycles(order, self.base.n_rows) for order in range(1, 6)}
-        self._last_cycle = math.inf
+        self._last_cycle = self._refined_loss = math.inf
 
     @property
     def chosen(self) -> list[int]:
@@ -54,7 +54,7 @@ class Stepwise:
             self._extend(nominator, order)
             while self.consider(nominator.scan(before := self.model, order, self.chosen), order):
                 self._extend(nominator, order)
-                if self._cycles_left[order] < 0 or not nominator.may_scan_again(order, before, self.model):
+                if self._cycles_left[order] < 0 or not nominator.scanner.may_scan_again(order, before, self.model):
                     break
         return self
 
@@ -88,7 +88,7 @@ class Stepwise:
         self._last_cycle = first_cycle + share * max(self._cycles_left[order], 0)
         self._add(iter(nominees))
         if held != set(self.entries):
-            self.model = refined(self.model, self.plan.log_clear, dict.fromkeys(map(columns_of, self.model.terms)))
+            self._refine(held)
             self._prune()
         self._cycles_left[order] -= coder.cycles - first_cycle
         is_new = not self.once_confirmed.issuperset(self.entries)
@@ -123,26 +123,41 @@ class Stepwise:
         The k-th column enters at k times the level, as in Benjamini and Gavrilov's forward selection. Otherwise many
         equal causes would stall it, as each one's noise is all the others. Pruning then holds them to the full level.
         """
-        coder, log_alpha, tested, n_misses = self.model.coder, self.plan.log_alpha, {}, 0
-        halfway, last_hit = (coder.cycles + self._last_cycle) / 2, coder.cycles
+        coder, log_alpha, tested, n_misses = self.model.coder, self.plan.log_alpha, dict[Columns, Entry](), 0
+        halfway, first_cycle, last_hit = (coder.cycles + self._last_cycle) / 2, coder.cycles, coder.cycles
         n_singles = sum(len(columns) == 1 for columns in self.entries)
-        for columns, log_factor, rough in nominees:
+        for columns, log_factor, rough, coding in nominees:
             if columns in self.entries or columns in self.given or columns in tested:
                 continue
-            entry = tested[columns] = Entry(self.test(self.model, columns), log_factor)
-            if entry.log_adjusted - math.log(n_singles + len(tested)) * (len(columns) == 1) <= log_alpha:
+            log_level = log_alpha - log_factor + math.log(n_singles + len(tested) + 1) * (len(columns) == 1)
+            # A set that falls far short as its scan saw it is spared its other terms.
+            near = SAME_EVIDENCE * log_level
+            test = coding and best_test(self.model, columns, near, [product_term(coder, columns, *coding)])
+            test = test if test and test.log_p > near else self.test(self.model, columns, log_level)
+            tested[columns] = Entry(test, log_factor)
+            if test.log_p <= log_level:
                 n_misses, last_hit = 0, coder.cycles
-            elif len(columns) == 2 and rough + log_factor <= log_alpha and self._add_difference(columns, log_factor):
+            elif len(columns) == 2 and rough <= log_level and self._add_difference(columns, log_factor):
                 return []
-            else:
-                n_misses += rough < 0
+            elif rough < 0:
+                n_misses += 1 if rough <= log_level else PATIENCE // 4  # The rest of the list is no more promising.
             is_costly = n_misses > 2 and coder.cycles - last_hit > self.plan.scan_cycles(3) / PATIENCE
-            if n_misses >= PATIENCE or is_costly or (coder.cycles > halfway and n_misses < len(tested)):
+            if n_misses >= PATIENCE or is_costly or (coder.cycles > halfway and last_hit > first_cycle):
                 break
         entries = sorted(tested.values(), key=lambda entry: (round(entry.log_adjusted, 6), entry.test.columns))
         ranks = [n_singles + rank if len(entry.test.columns) == 1 else 1 for rank, entry in enumerate(entries, 1)]
         passes = np.array([entry.log_adjusted for entry in entries]) - np.log(ranks) <= log_alpha
         return entries[: np.flatnonzero(passes).max(initial=-1) + 1]
+
+    def _refine(self, held: set[Columns]) -> None:
+        """The new terms, and the old ones too once the noise that hid their misfit has shrunk."""
+        sets = list(dict.fromkeys(map(columns_of, self.model.terms)))
+        if self.model.fit.loss > (1 - 1 / PATIENCE) * self._refined_loss:
+            new = set(chain.from_iterable(set(self.entries) - held))
+            sets = [columns for columns in sets if new.issuperset(columns) and columns not in held]
+        else:
+            self._refined_loss = self.model.fit.loss
+        self.model = refined(self.model, self.plan.log_clear, sets)
 
     def _add_difference(self, pair: Columns, log_factor: float) -> bool:
         """Add two near-copies if each adds to the other, though neither shows alone."""
@@ -150,7 +165,9 @@ class Stepwise:
         if set(pair) & {*self.chosen, *chain.from_iterable(self.given)} or coder.is_nominal[list(pair)].any():
             return False
         lines = main_effects(coder, pair)
-        tests = [best_test(self.model.plus([other]), columns_of(line), [line]) for line, other in permutations(lines)]
+        tests = [
+            best_test(self.model.plus([other]), columns_of(line), terms=[line]) for line, other in permutations(lines)
+        ]
         if max(test.log_p for test in tests) + log_factor + math.log(2) > self.plan.log_alpha:
             return False
         self.model = self.model.plus(lines)
@@ -174,7 +191,7 @@ class Stepwise:
             own, rest = [term for term in self.model.terms if columns_of(term) == columns], self.model
             log_p = 0.0 if self.model.absorbed in own else removal_test(self.model, own).log_p + math.log(2)
             if log_p > log_level:  # Only now is a refit worth its cost.
-                log_p = self.test(rest := self.model.without(self._own_terms(columns)), columns).log_p
+                log_p = self.test(rest := self.model.without(self._own_terms(columns)), columns, 0.0).log_p
             if log_p > (self.plan.log_clear if is_confirmed else log_level):
                 del self.entries[columns]
                 self.model = self.model if is_within else rest

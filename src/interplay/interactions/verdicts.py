@@ -52,7 +52,7 @@ def _importances(search: Search, useful: Useful) -> np.ndarray:
     evidence[study.columns] += evidence_alone(*nominator.scores(search.stepwise.base))
     expected = evidence / (1 + evidence) * search.plan.log_factor(1)
     if pairs := nominator.looks.get(2):
-        expected += hub_statistics(pairs[0], len(study.columns), len(shares))
+        expected += hub_statistics(pairs[0].found, len(study.columns), len(shares))
     return shares + per_chi_square * expected
 
 
@@ -107,5 +107,5 @@ def judge_columns(search: Search, keep: str) -> Selection:
     selection.scores["confirmed"] = np.isin(np.arange(study.table.n_columns), confirmed)
     if keep == "relevant":
         selection.kept |= (selection.representatives >= 0) | is_explained
-    selection.search = pd.DataFrame(sorted(search.nominator.coverage.values()))
+    selection.search = pd.DataFrame(sorted(search.nominator.scanner.coverage.values()))
     return search.complete(selection)

@@ -1,7 +1,7 @@
 """Which terms to try for a column or set, and how to make a model follow the columns that it holds closely."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,9 @@ _KNOTS = 5, 17, 65  # Each curve has the knots of those before it.
 _MOST_PLACES = 1 << 16  # at which to look for a step
 
 
+type Test = Callable[[Model, Columns, float], Tested]
+
+
 class Tested(NamedTuple):
     columns: Columns
     log_p: float  # of the best term, corrected for the number of terms
@@ -26,7 +29,7 @@ class Tested(NamedTuple):
 
 def resolutions(n_rows: int, order: int) -> list[int]:
     """The numbers of bins for numeric columns in sets of this order."""
-    most = min(n_rows / ROWS_PER_CELL, MOST_CELLS)
+    most = min(n_rows / ROWS_PER_CELL, MOST_CELLS / 2)
     return [2, *(bins for bins in _BINS[1:] if bins**order <= most)]
 
 
@@ -42,7 +45,7 @@ def _levels(coder: Coder, column: int, most: int) -> Coding:
     return Coding(column, Form.LEVELS, most if coder.n_levels(column) > most else 0)
 
 
-def _product(coder: Coder, columns: Columns, form: Form, size: int = 0) -> Term:
+def product_term(coder: Coder, columns: Columns, form: Form, size: int = 0) -> Term:
     """The members that `form` does not suit enter by their levels. The widest are pooled until the cells are few."""
     suits = _is_graded if form is Form.LINE else _is_number
     term = {column: Coding(column, form, size) for column in columns if suits(coder, column)}
@@ -59,9 +62,9 @@ def terms_to_test(coder: Coder, columns: Columns) -> list[Term]:
     terms: list[Term] = []
     n_rows, column = coder.table.n_rows, columns[0]
     if min(map(coder.n_levels, columns)) > 1:
-        terms += [_product(coder, columns, Form.LINE)] if len(columns) <= 3 else []
+        terms += [product_term(coder, columns, Form.LINE)] if len(columns) <= 3 else []
         if len(columns) > 1:
-            terms += [_product(coder, columns, Form.BINS, bins) for bins in resolutions(n_rows, len(columns))]
+            terms += [product_term(coder, columns, Form.BINS, bins) for bins in resolutions(n_rows, len(columns))]
         elif _is_number(coder, column):
             terms += [(Coding(column, Form.CURVE, int(np.clip(n_rows / (2 * ROWS_PER_CELL), 3, _KNOTS[0]))),)]
         else:
@@ -85,26 +88,29 @@ def _margins_in_gaps(model: Model, columns: Columns) -> list[Term]:
     return [term for term in margins if term not in model.terms]
 
 
-def best_test(model: Model, columns: Columns, terms: list[Term] | None = None) -> Tested:
-    """What a column adds to the model, or what a set adds to the model and to all its subsets."""
+def best_test(model: Model, columns: Columns, log_level: float = 0.0, terms: list[Term] | None = None) -> Tested:
+    """What a column adds to the model, or what a set adds to the model and to all its subsets.
+
+    The p-value is exact only if it reaches `log_level`.
+    """
     if not (terms := terms_to_test(model.coder, columns) if terms is None else terms):
         return Tested(columns, 0.0, (), NO_EVIDENCE)
-    term = min(terms, key=lambda term: round(score_test(model, term).log_p, 6))
-    evidence = score_test(model, term)
+    term = min(terms, key=lambda term: round(score_test(model, term, log_level).log_p, 6))
+    evidence = score_test(model, term, log_level)
     if evidence.log_p < math.log(CLEAR) and (margins := _margins_in_gaps(model, columns)):
-        return best_test(model.plus(margins), columns, terms)
+        return best_test(model.plus(margins), columns, log_level, terms)
     return Tested(columns, min(evidence.log_p + math.log(len(terms)), 0), term, evidence)
 
 
 def main_effects(coder: Coder, columns: Iterable[int]) -> list[Term]:
     """The plainest term of each column that varies."""
-    return [_product(coder, (column,), Form.LINE) for column in columns if coder.n_levels(column) > 1]
+    return [product_term(coder, (column,), Form.LINE) for column in columns if coder.n_levels(column) > 1]
 
 
-def product_test(model: Model, columns: Columns) -> Tested:
+def product_test(model: Model, columns: Columns, log_level: float = 0.0) -> Tested:
     """For a set, only the product of its members' values."""
     is_set = len(columns) > 1 and min(map(model.coder.n_levels, columns)) > 1
-    return best_test(model, columns, [_product(model.coder, columns, Form.LINE)] if is_set else None)
+    return best_test(model, columns, log_level, [product_term(model.coder, columns, Form.LINE)] if is_set else None)
 
 
 def covariate_terms(coder: Coder, columns: Iterable[int]) -> list[Term]:
@@ -143,7 +149,7 @@ def _finer_terms(model: Model, columns: Columns) -> list[Term]:
     terms = terms_to_test(coder, columns)
     if len(columns) <= 2 and any(_is_number(coder, column) and coder.n_levels(column) > 2 for column in columns):
         knots = _KNOTS if len(columns) == 1 else _KNOTS[:1]
-        terms += [_product(coder, columns, Form.CURVE, size) for size in knots if size ** len(columns) <= most]
+        terms += [product_term(coder, columns, Form.CURVE, size) for size in knots if size ** len(columns) <= most]
         terms += _clearest_step(model, columns[0]) if len(columns) == 1 else []
     own = [term for term in model.terms if columns_of(term) == columns]
     return [term for term in dict.fromkeys(terms) if not any(term == held or _is_coarser(term, held) for held in own)]
@@ -155,7 +161,7 @@ def refined(model: Model, log_level: float, sets: Iterable[Columns]) -> Model:
     What a coarse term misses would else be credited to a neighbour of its column, or to an interaction.
     """
     while sets := list(sets):
-        tested = [best_test(model, columns, _finer_terms(model, columns)) for columns in sets]
+        tested = [best_test(model, columns, log_level, _finer_terms(model, columns)) for columns in sets]
         better = [test.term for test in tested if test.log_p <= log_level]
         held = [term for term in model.terms if not any(_is_coarser(term, finer) for finer in better)]
         model, sets = model.with_terms(held + better), map(columns_of, better)

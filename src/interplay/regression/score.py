@@ -13,6 +13,7 @@ import numpy as np
 
 from ..information.tails import chi2_log_p
 from ..kernels.design import orthonormalise
+from ..scan.plan import SAME_EVIDENCE
 from .basis import NEW, RIDGE, Basis
 from .model import Model
 from .serial import bartlett_factor
@@ -32,14 +33,19 @@ class Evidence(NamedTuple):
 NO_EVIDENCE = Evidence(0.0, 1.0, 0.0)
 
 
-def score_test(model: Model, term: Term) -> Evidence:
-    """Of a column's effect, or of a set's highest-order interaction, on the rows where its columns are present."""
-    if term not in model.tested:
-        model.tested[term] = score_step(model, term, model.residuals)[0]
-    return model.tested[term]
+def score_test(model: Model, term: Term, log_level: float = 0.0) -> Evidence:
+    """Of a column's effect, or of a set's highest-order interaction, on the rows where its columns are present.
+
+    A term that is far from `log_level` gets no evidence, for half the work.
+    """
+    known_level, evidence = model.tested.get(term, (-math.inf, NO_EVIDENCE))
+    if evidence is NO_EVIDENCE and known_level < log_level:
+        evidence = score_step(model, term, model.residuals, log_level)[0]
+        model.tested[term] = log_level, evidence
+    return evidence
 
 
-def score_step(model: Model, term: Term, residuals: np.ndarray) -> tuple[Evidence, np.ndarray]:
+def score_step(model: Model, term: Term, residuals: np.ndarray, log_level: float = 0.0) -> tuple[Evidence, np.ndarray]:
     """The test against given residuals, and the change in the predictor if the term entered, to first order."""
     basis, weights, k = model.coder.basis(term), model.fit.weights, model.family.n_outcomes
     slots = model.design.n_slots
@@ -54,14 +60,18 @@ def score_step(model: Model, term: Term, residuals: np.ndarray) -> tuple[Evidenc
     beyond = gram - first.mT @ first - second.mT @ second
     orthonormalise(contrasts @ beyond @ contrasts.T, least, orthonormal := np.zeros_like(beyond))
     top = orthonormal[:, n_lower:] @ contrasts
-    if not (freedom := np.count_nonzero(top.any(axis=2)) * model.family.n_free / k):
+    freedom, scores = (
+        np.count_nonzero(top.any(axis=2)) * model.family.n_free / k,
+        top @ basis.sums(residuals)[..., None],
+    )
+    if not freedom or chi2_log_p(np.sum(scores**2) / model.fit.dispersion, freedom) > SAME_EVIDENCE * log_level:
         return NO_EVIDENCE, np.zeros_like(residuals)
 
     # Cells whose rows vary more than the model expects count for less, or one wild row would set the direction.
     excess = np.maximum(basis.sums(residuals**2 - model.fit.variances, squared=True), 0) / model.fit.dispersion
     in_cells = top @ beyond / np.maximum(np.einsum("kaa->ka", gram), np.finfo(float).tiny)[:, None]
     damping = np.eye(top.shape[1]) + (in_cells * excess[:, None]) @ in_cells.mT
-    coefficients = top.mT @ np.linalg.solve(damping, top @ basis.sums(residuals)[..., None])
+    coefficients = top.mT @ np.linalg.solve(damping, scores)
     direction = basis.combine(coefficients[..., 0])
     model.projection.function(-first @ coefficients, -second @ coefficients, direction)
     return _judge(model, direction, residuals, freedom, is_single=len(term) == 1)

@@ -44,7 +44,9 @@ PRIOR_OF_HUBS = 0.1  # that some column interacts weakly with many
 EFFORTS = {"quick": 0.05, "normal": 1.0, "thorough": 30.0, "exhaustive": math.inf}
 PAIR_CYCLES = 1.5e11  # all pairs of 100,000 genotypes at 1,600 rows
 SET_CYCLES = 4e9  # about a second: for each higher order, each further look at the pairs, and each order's tests
-SHORTLIST_SHARE = 0.15  # of that, since a shortlist seldom holds a whole set
+SIDE_SHARE = 0.05  # of that, for a shortlist, which seldom holds a whole set, or for finer bins, or a second scan
+SCANNED_LEVELS = {2: MOST_LEVELS, 3: 5, 4: 3, 5: 3}  # by order; a scan's cost grows with its cells
+HASHING_AIM = 0.6  # Up to normal effort it stops once it would find a set that is right in 80% of the rows.
 USUAL_ROWS = 20_000  # Past this, tests get more cycles in proportion, and a scan may take a sample instead.
 ALWAYS_LISTED = 20_000  # Of more columns, a listing leaves out those too rare to be in a significant set.
 PATIENCE = 12  # A list of nominees ends after so many in a row have failed.
@@ -90,4 +92,4 @@ class Plan:
 
     def test_cycles(self, order: int, n_rows: int) -> float:
         """For the tests and fits of one order. Single columns get the most, since all else rests on them."""
-        return max(self.effort, 0.3) * max(n_rows / USUAL_ROWS, 1) * (PAIR_CYCLES if order == 1 else SET_CYCLES)
+        return max(self.effort, 0.1) * max(n_rows / USUAL_ROWS, 1) * (PAIR_CYCLES if order == 1 else SET_CYCLES)
