@@ -78,7 +78,9 @@ def hub_statistics(pairs: Nominated, n_searched: int, n_columns: int) -> np.ndar
     groups, statistics, freedom = pairs
     excess = np.clip(statistics - np.maximum(freedom, statistics.min(initial=np.inf)), 0, 4 * math.log(n_searched))
     sums, usual = np.bincount(groups.ravel(), excess.repeat(2), n_columns), 2 * excess.sum() / n_searched
-    if not (variance := 2 * np.sum(excess**2) / n_searched - usual**2 / n_searched) > 0:
+    # Correlated partners count the same evidence many times, which shows in how much the columns' sums differ.
+    low, high = np.quantile(np.sort(sums)[-n_searched:], [0.16, 0.84])
+    if not (variance := max(2 * np.sum(excess**2) / n_searched - usual**2 / n_searched, (high - low) ** 2 / 4)) > 0:
         return sums
     scale = 2 * usual / variance  # Satterthwaite's, which makes the sums about chi-square
     log_factors, n_hubs = _log_bayes_factor(sums * scale, np.array(usual * scale), 1 / EFFECT_SIZES[1]), PRIOR_OF_HUBS

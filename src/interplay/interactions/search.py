@@ -13,7 +13,7 @@ from ..regression.forms import Test, Tested, best_test, covariate_terms, main_ef
 from ..regression.model import Model, Sampling
 from ..regression.serial import is_autocorrelated
 from ..regression.terms import columns_of
-from ..scan.plan import COVARIATE_ALPHA, SHARE_OF_SECOND_LOOK, Plan
+from ..scan.plan import COVARIATE_ALPHA, EFFORTS, SHARE_OF_SECOND_LOOK, Plan
 from ..selectors.selection import Selection
 from .frames import describe_sets
 from .nominate import Candidate, Nominator
@@ -36,9 +36,10 @@ class Search:
             self.main_plan = self.plan.with_share(1 - SHARE_OF_SECOND_LOOK)
         self.nominator = Nominator(self.study, self.main_plan, self.scope, self.rng)
         base = self._adjusted(self.study.readings.first, self.study.sampling)
-        if self._is_serial(base):
-            base = self._adjusted(base.family, Sampling(is_serial=True))
+        if pilot := self._pilot_if_serial(base):
             self.study.notes.append("Neighbouring rows are alike, as in a time series, and the tests allow for that.")
+            base = Model(base.coder, base.family, Sampling(is_serial=True), base.terms, base.fit)
+        self._pilot = pilot
         self.stepwise = self._grow(base)
 
     @classmethod
@@ -48,7 +49,10 @@ class Search:
         return (cls if genome is None else genome.search)(study, *arguments)
 
     def _grow(self, base: Model) -> Stepwise:
-        return Stepwise(base, self.main_plan, self.test).search(self.nominator)
+        stepwise = Stepwise(base, self.main_plan, self.test)
+        if self._pilot:
+            stepwise.adopt(self._pilot)
+        return stepwise.search(self.nominator)
 
     def describe(self, entries: list[Entry], top: int | None = None) -> pd.DataFrame:
         return describe_sets(self.study, self.stepwise.model, entries[:top])
@@ -67,13 +71,20 @@ class Search:
         plan = Plan(COVARIATE_ALPHA, len(covariates), min(len(covariates), 3), self.plan.effort)
         return Stepwise(model, plan).search(Nominator(self.study, plan, Scope(covariates), self.rng)).model
 
-    def _is_serial(self, base: Model) -> bool:
-        """Independent rows that are sorted by a cause are alike too, but only until the cause is in the model."""
+    def _pilot_if_serial(self, base: Model) -> Stepwise | None:
+        """A quick search that takes the rows for independent, if it leaves autocorrelated residuals.
+
+        Independent rows that are sorted by a cause are alike too, but only until the cause is in the model.
+        """
         if base.sampling.groups is not None or self.study.is_sorted_by_target or not is_autocorrelated(base.residuals):
-            return False
-        plan = replace(self.main_plan, max_order=min(self.plan.max_order, 2), effort=min(self.plan.effort, 0.05))
-        pilot = Stepwise(base, plan).search(Nominator(self.study, plan, Scope(self.scope.columns), self.rng))
-        return is_autocorrelated(pilot.model.residuals)
+            return None
+        plan = replace(
+            self.main_plan, max_order=min(self.plan.max_order, 2), effort=min(self.plan.effort, EFFORTS["quick"])
+        )
+        pilot = Stepwise(base, plan, self.test).search(
+            Nominator(self.study, plan, replace(self.scope, complete_order=0, listed=0), self.rng)
+        )
+        return pilot if is_autocorrelated(pilot.model.residuals) else None
 
     @cached_property
     def second_family(self) -> Family | None:

@@ -58,6 +58,15 @@ class Stepwise:
                     break
         return self
 
+    def adopt(self, other: Stepwise) -> None:
+        """Start from what another search found, as far as it holds here. Some causes show only beside the others."""
+        self.entries, self.model = (
+            dict(other.entries),
+            Model(self.base.coder, self.base.family, self.base.sampling, other.model.terms, other.model.fit),
+        )
+        self._prune(trust=False)
+        self.once_confirmed.update(self.entries)
+
     def add_columns(self, nominator: Nominator) -> None:
         while self.model is not self._exhausted and not self.is_cut_short:
             if not self.consider(nominator.single_columns(self.model), 1):
@@ -180,12 +189,15 @@ class Stepwise:
         leaving = {columns, *((column,) for column in columns if column not in others)}
         return [term for term in self.model.terms if columns_of(term) in leaving]
 
-    def _prune(self) -> None:
+    def _prune(self, trust: bool = True) -> None:
         """Weakest first, drop what no longer adds clearly to the rest, or never reached the full level."""
         weakest_first = sorted(self.entries, key=lambda key: (-round(self.entries[key].test.log_p, 6), key[::-1]))
         for columns in weakest_first:
             entry, is_within = self.entries[columns], any(set(columns) < set(other) for other in self.entries)
-            is_confirmed, log_level = entry.log_adjusted <= self.plan.log_alpha, self.plan.log_alpha - entry.log_factor
+            is_confirmed, log_level = (
+                trust and entry.log_adjusted <= self.plan.log_alpha,
+                self.plan.log_alpha - entry.log_factor,
+            )
             if is_within and is_confirmed:
                 continue
             own, rest = [term for term in self.model.terms if columns_of(term) == columns], self.model

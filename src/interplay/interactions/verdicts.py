@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..regression.score import score_test
 from ..regression.terms import Form
+from ..scan.plan import MOST_OF_HUB
 from ..selectors.selection import COPY, Selection
 from .copies import representatives
 from .importance import evidence_alone, explained_shares, hub_statistics
@@ -52,7 +53,7 @@ def _importances(search: Search, useful: Useful) -> np.ndarray:
     evidence[study.columns] += evidence_alone(*nominator.scores(search.stepwise.base))
     expected = evidence / (1 + evidence) * search.plan.log_factor(1)
     if pairs := nominator.looks.get(2):
-        expected += hub_statistics(pairs[0].found, len(study.columns), len(shares))
+        expected += hub_statistics(pairs[0].found, len(study.columns), len(shares)).clip(0, MOST_OF_HUB * model.n_rows)
     return shares + per_chi_square * expected
 
 

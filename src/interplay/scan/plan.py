@@ -26,9 +26,8 @@ FEWEST_GROUPS = 20  # An identifier with no more values is a category.
 # What is kept beside the confirmed columns, and what is called a copy.
 USEFUL_FDR = 0.2  # A column of noise costs a model little, and a lost cause much.
 ALIKE = 0.5  # Symmetric uncertainty: a correlation of about 0.93. A copy must also show this share of the evidence.
-SHARE_OF_GATE = 0.4  # of alpha, for the test that the unconfirmed columns hold any signal at all
 ENOUGH_ROWS = 100  # a class, for a test of what a column adds to have power
-LEAST_RESEMBLANCE, CLEAR_MARGIN = 0.1, 0.015  # In FCBF the faintest likeness or a near tie drops a column that helps.
+LEAST_RESEMBLANCE, CLEAR_MARGIN = 0.15, 0.03  # In FCBF the faintest likeness or a near tie drops a column that helps.
 
 # The share of the target's variance that one column must foretell to be called a leak.
 LEAK_OF_CLASSES = 0.95  # about one row in a hundred wrong, which honest tests and measurements seldom reach
@@ -39,6 +38,7 @@ LEAK_OF_GAPS = 0.75  # Whether a cell was filled in seldom says so much, unless 
 EFFECT_SIZES = 3.0, 12.0, 100.0  # Zellner's g: the variance of an effect, in sampling variances
 PRIOR_OF_FORMS = 0.5, 0.45, 0.05  # a column's levels, its trend and its gaps
 PRIOR_OF_HUBS = 0.1  # that some column interacts weakly with many
+MOST_OF_HUB = 0.03  # of the variance. With more, some of its pairs would be confirmed.
 
 # Budgets, in processor cycles at normal effort.
 EFFORTS = {"quick": 0.05, "normal": 1.0, "thorough": 30.0, "exhaustive": math.inf}
