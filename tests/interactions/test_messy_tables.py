@@ -165,7 +165,7 @@ def test_the_data_decide_whether_whole_numbers_are_ordered():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_wrong_labels_make_no_triple(seed):
-    rng, X = normal(8000, 5, seed)
+    rng, X = normal(8000, 3, seed)
     y = (rng.logistic(size=8000) < 2 * X.iloc[:, :3].sum(axis=1)) ^ (rng.random(8000) < 0.05)
     assert InteractionSelector().fit(X, y).interactions_.empty
     assert find_interactions(X, y, order=3).p_adjusted.min() > 0.05

@@ -6,17 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..execution import spans
 from ..information.tails import chi2_log_p
 from ..information.tree import leading
 from ..kernels.columns import GAPS, TREND
 from ..regression.forms import resolutions
 from ..regression.model import Model
-from ..regression.terms import Coding, Columns, Form, Term
-from ..scan.columns import column_cost, column_scores, within_strata
-from ..scan.plan import MOST_CELLS, MOST_LEVELS, PATIENCE, Plan
+from ..regression.score import line_statistics
+from ..regression.terms import Coding, Columns, Form
+from ..scan.columns import column_cost, column_scores
+from ..scan.plan import MOST_CELLS, MOST_LEVELS, PATIENCE, SIDE_SHARE, Plan
 from .importance import evidence_alone, evidence_in_sets
 from .scans import Look, Scanner, Scope, moments
 from .study import Study
+
+_CELLS_AT_ONCE = 1 << 18
 
 
 class Candidate(NamedTuple):
@@ -36,20 +40,26 @@ class Nominator:
         self.scanner = Scanner(study, plan, scope, rng)
         self.looks: dict[int, list[Look]] = {}  # the last of each order
         self._scored: tuple[np.ndarray, tuple[np.ndarray, np.ndarray]] | None = None
-        self._within: dict[Term, np.ndarray] = {}
 
     def scores(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         """Rough statistics and their freedom, as (columns, kinds), for what each column adds to the model."""
         if self._scored is None or self._scored[0] is not model.residuals:
             model.coder.charge(0, column_cost(self.study.codes, self.columns, model.family.n_outcomes))
             scores = column_scores(self.study.codes, *moments(model), self.columns, model.coder.is_nominal)
-            if factor := model.absorbed:  # Only what varies within its levels is left to test.
-                if factor not in self._within:
-                    strata = model.coder.strata(factor).functions[:, 0]
-                    self._within[factor] = within_strata(self.study.codes, self.columns, strata)
-                scores[0][:, TREND] /= self._within[factor]
+            self._sharpen(model, scores[0][:, TREND])
             self._scored = model.residuals, scores
         return self._scored[1]
+
+    def _sharpen(self, model: Model, trends: np.ndarray) -> None:
+        """Bins miss what a column adds where the model holds most of it. So take the raw values, if that is cheap."""
+        table, n_outcomes = self.study.table, model.family.n_outcomes
+        graded = np.flatnonzero(~model.coder.is_nominal[self.columns] & ~table.is_constant[self.columns])
+        cost = len(graded) * model.n_rows * n_outcomes * (model.design.n_slots + 20)
+        if model.terms and cost < self.plan.scan_cycles(3) * (1 if model.absorbed else SIDE_SHARE):
+            model.coder.charge(0, cost)
+            for span in spans(len(graded), _CELLS_AT_ONCE / (model.n_rows * n_outcomes)):
+                places = graded[slice(*span)]
+                trends[places] = line_statistics(model, table.cells.numbers(self.columns[places]))
 
     def log_p(self, model: Model) -> np.ndarray:
         """Roughly, for every column of the table."""

@@ -36,7 +36,7 @@ class Useful(NamedTuple):
 
 
 def discoveries(log_p: np.ndarray, rate: float, n_nulls: float | None = None) -> np.ndarray:
-    """The places that Benjamini and Hochberg's rule passes, clearest first. By default `n_nulls` is Storey's estimate."""
+    """The places that Benjamini and Hochberg's rule passes, clearest first. `n_nulls` defaults to Storey's estimate."""
     n_nulls = n_nulls or min(2 * (int(np.sum(log_p > math.log(0.5))) + 1), len(log_p))
     order = np.argsort(log_p.round(9), kind="stable")
     passes = log_p[order] <= np.log(np.minimum(rate * np.arange(1, len(order) + 1) / max(n_nulls, 1), 0.5))
@@ -122,7 +122,8 @@ def _rows_suffice(search: Search) -> bool:
     model, classes = search.stepwise.model, search.study.readings.classes
     sizes = np.full(2, model.n_rows / 2) if classes is None else np.bincount(classes)
     per_class = min(sizes.mean() if search.study.readings.numbers is None else np.inf, model.n_rows - sizes.max())
-    return per_class >= ENOUGH_ROWS and model.n_rows >= ROWS_PER_CELL * model.projection.rank * model.family.n_free
+    n_parameters = model.projection.rank * model.family.n_free
+    return bool(per_class >= ENOUGH_ROWS and model.n_rows >= ROWS_PER_CELL * n_parameters)
 
 
 def _beats_shuffling(search: Search, columns: np.ndarray, level: float) -> bool:
@@ -155,7 +156,7 @@ def _uncovered(search: Search, candidates: np.ndarray) -> np.ndarray:
         table = read_features(
             np.hstack([(own - base.projection.fitted(base.fit.weights * own))[:, :1] for own in centred])
         )
-    dependence = Dependence.of(table, search.study.target, 3 if search.study.target.is_numeric else "mdl")
+    dependence = Dependence.of(table, search.study.target, "mdl")
     r, columns = dependence.relevance, columns[dependence.columns]
     needed = np.maximum(r + CLEAR_MARGIN, LEAST_RESEMBLANCE)
     representatives = fold_into_stronger(r, covers=lambda p: dependence.similarity(p) >= needed)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ..execution import map_tiles, run_tiles, spans
@@ -54,6 +55,11 @@ class Basis:
             np.add(self.functions[:, a] * other.width, other.functions[:, b], out=functions[:, slot])
             np.multiply(self.values[:, a], other.values[:, b], out=values[:, slot])
         return Basis(functions, values, self.width * other.width)
+
+    def matrix(self) -> sparse.csc_array:
+        """As (functions, rows)."""
+        starts = np.arange(len(self.values) + 1) * self.n_slots
+        return sparse.csc_array((self.values.ravel(), self.functions.ravel(), starts), (self.width, len(self.values)))
 
     def _sum_tiles(self, add: Callable[[slice, np.ndarray], None], shape: tuple[int, ...]) -> np.ndarray:
         def total(span: tuple[int, int]) -> np.ndarray:

@@ -77,6 +77,18 @@ def score_step(model: Model, term: Term, residuals: np.ndarray, log_level: float
     return _judge(model, direction, residuals, freedom, is_single=len(term) == 1)
 
 
+def line_statistics(model: Model, values: np.ndarray) -> np.ndarray:
+    """The plain score statistics of straight lines, for many columns at once. `values` is (columns, rows)."""
+    scaled = values / np.fmax(np.fmax.reduce(abs(values), axis=1, keepdims=True), np.finfo(float).tiny)
+    lines, projection = np.nan_to_num(scaled - np.nanmean(scaled, axis=1, keepdims=True)).T, model.projection
+    weighted = model.fit.weights.T[..., None] * lines
+    sums = (np.array([part.matrix() @ own for own in weighted]) for part in (projection.strata, projection.design))
+    whole = np.einsum("kij,ij->kj", weighted, lines)
+    beyond = whole - sum(np.sum(part**2, axis=1) for part in projection.coordinates(*sums))
+    squares = (model.residuals.T @ lines) ** 2 / np.where(beyond > NEW * whole, beyond, np.inf)
+    return squares.mean(axis=0) * model.family.n_free * (1 - projection.rank / model.n_rows) / model.fit.dispersion
+
+
 def removal_test(model: Model, terms: Iterable[Term]) -> Evidence:
     """The same test of some of a model's own terms, against the residuals without them, to first order.
 

@@ -1,12 +1,10 @@
 """Score every column against a model's residuals, alone or within the cells of other columns."""
 
 import numpy as np
-from scipy import sparse
 
-from ..execution import map_tiles, run_tiles, spans
+from ..execution import run_tiles, spans
 from ..kernels.codes import MISSING, Codes
 from ..kernels.columns import TREND, score_columns
-from ..table.codes import read_levels
 
 _CYCLES_PER_TILE = 1 << 23
 
@@ -46,18 +44,3 @@ def column_scores(
     statistics[is_nominal[columns], TREND] = 0
     n_free = max(n_outcomes - 1, 1)
     return statistics * (n_free / n_outcomes), np.maximum(freedom, 1) * n_free
-
-
-def within_strata(codes: Codes, columns: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Each column's variance within the strata over its whole variance. It is about 1 if the two are unrelated."""
-    n_rows, sizes = len(strata), np.bincount(strata)
-    averaging = sparse.csr_array((sizes[strata] ** -0.5, (strata, np.arange(n_rows))))
-
-    def ratios(span: tuple[int, int]) -> np.ndarray:
-        levels = np.ma.masked_equal(read_levels(codes, columns[slice(*span)]), MISSING)
-        centred = (levels - levels.mean(axis=1, keepdims=True)).filled(0)
-        return 1 - np.sum((averaging @ centred.T) ** 2, axis=0) / np.maximum(np.sum(centred**2, axis=1), 1e-9)
-
-    tiles = spans(len(columns), _CYCLES_PER_TILE / (8 * n_rows))
-    within = np.concatenate([[], *map_tiles(ratios, tiles, "Screening columns")])
-    return np.maximum(within, 1 / n_rows) * n_rows / max(n_rows - np.count_nonzero(sizes), 1)
