@@ -12,13 +12,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import mixed_table, named, with_gaps
 from scipy import sparse
 
-from interplay import find_interactions, pairwise, relevance
+from interplay import TuRF, find_interactions, pairwise, relevance
+from interplay.selectors.relief.one_pass import MarginSelector
 
 # These draw by position, so the order matters as a seed does.
 DRAW_COLUMNS = {"GeneticSelector", "HybridSelector"}
 DRAW_ROWS = {"Simba", "GFlip", "RGS", *DRAW_COLUMNS}
 BREAK_TIES_BY_POSITION = {"DendrogramSelector"}  # Either column of a pair is its medoid.
 SINGLE_PRECISION = 1e-4  # The default selector scans products in it, and exponentiates their scores.
+
+
+def least_error(selector):
+    """The one-pass Relief methods sum dense numbers in single precision."""
+    return 5e-8 if isinstance(build(selector), MarginSelector | TuRF) else 1e-9
 
 
 def seeded(examples):
@@ -89,7 +95,13 @@ class TestEverySelector:
         expected = build(selector).fit(X, y)
         for change, data in changed.items():
             found = build(selector).fit(*data)
-            assert_allclose(found.feature_importances_[:8], expected.feature_importances_, 1e-6, 1e-9, err_msg=change)
+            assert_allclose(
+                found.feature_importances_[:8],
+                expected.feature_importances_,
+                1e-6,
+                least_error(selector),
+                err_msg=change,
+            )
             assert_array_equal(found.support_[:8], expected.support_, change)
 
     @seeded(2)
@@ -100,7 +112,7 @@ class TestEverySelector:
         expected = build(selector).fit(X, y)
         for data in [(X, y * 2.0**100), (X, y / 2.0**100), (sparse.csr_array(X), y), (pd.DataFrame(named(X)), y)]:
             found = build(selector).fit(*data)
-            assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, 1e-9)
+            assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, least_error(selector))
             assert_array_equal(found.support_, expected.support_)
 
     def test_word_weights_that_share_a_bin_with_zero_count_as_zero(self, selector):
@@ -109,7 +121,7 @@ class TestEverySelector:
         is_topical = (y[:, None] == np.arange(8) % 4) & (rng.random((160, 8)) < 0.4)
         X = (rng.random((160, 8)) < 0.2) * rng.random((160, 8)) + is_topical * (1 + rng.random((160, 8)))
         expected, found = (build(selector).fit(table, y) for table in (X, sparse.csr_array(X)))
-        assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, 1e-9)
+        assert_allclose(found.feature_importances_, expected.feature_importances_, 1e-6, least_error(selector))
         assert_array_equal(found.support_, expected.support_)
 
 

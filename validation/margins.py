@@ -17,7 +17,7 @@ from programs import DEBIAN_WEKA_JAR, run_java
 
 from interplay import SURF, MultiSURF, ReliefF, TuRF
 
-WEKA_TOLERANCE = 1e-12
+WEKA_TOLERANCE = 5e-8  # We sum numeric columns in single precision.
 FAST_SELECT_TOLERANCE = 1e-5  # It works in single precision.
 
 # Weka's command line rounds its scores, so call it from Java.

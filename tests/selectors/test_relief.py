@@ -18,6 +18,9 @@ ONE_PASS = [Relief(), ReliefF(), SURF(), SURF(star=True), MultiSURF(), MultiSURF
 each_method = pytest.mark.parametrize("selector", ONE_PASS, ids=repr)
 
 
+SINGLE = 5e-8  # Dense numeric columns are summed in single precision.
+
+
 def scores(selector, X, y, **parameters):
     return type(selector)(**selector.get_params() | parameters).fit(X, y).feature_importances_
 
@@ -29,6 +32,11 @@ def twin(selector, X, y, categorical, numeric_target=False):
     if numeric_target:
         return naive.rrelieff(X, y, categorical, k, squared)
     return naive.relieff(X, y, categorical, k, selector.balanced, squared)
+
+
+def assert_near_twin(found, expected, categorical):
+    assert_allclose(found[categorical], expected[categorical], atol=1e-10)
+    assert_allclose(found, expected, rtol=0, atol=SINGLE)
 
 
 def mixed_table(seed, n_rows, n_categorical, n_numeric, gaps):
@@ -52,7 +60,7 @@ def test_equals_its_twin(selector, seed, shape, gaps, n_classes, container):
     X, categorical, rng = mixed_table(seed, *shape, gaps)
     y = np.minimum(np.arange(len(X)) % 6, n_classes - 1) if n_classes else rng.normal(size=len(X))
     expected = twin(selector, X, y, categorical, numeric_target=not n_classes)
-    assert_allclose(scores(selector, container(X), y, categorical_features=categorical), expected, atol=1e-10)
+    assert_near_twin(scores(selector, container(X), y, categorical_features=categorical), expected, categorical)
 
 
 @pytest.mark.parametrize(("shape", "held_rows"), [((515, 5, 3), 0), ((70, 1030, 260), 0), ((70, 1030, 260), 100)])
@@ -61,8 +69,8 @@ def test_equals_its_twin_across_strips_and_passes(selector, shape, held_rows, mo
     monkeypatch.setattr(space, "MAX_HELD_ROWS", held_rows)
     X, categorical, rng = mixed_table(0, *shape, gaps=0.01)
     y = rng.choice(3, len(X), p=[0.5, 0.3, 0.2])
-    assert_allclose(
-        scores(selector, X, y, categorical_features=categorical), twin(selector, X, y, categorical), atol=1e-10
+    assert_near_twin(
+        scores(selector, X, y, categorical_features=categorical), twin(selector, X, y, categorical), categorical
     )
 
 
@@ -74,7 +82,7 @@ def test_rounding_to_coarse_integers_changes_no_neighbour(selector, gaps, top, m
     X, categorical, rng = mixed_table(3, 150, 2, 12, gaps)
     y = rng.integers(0, 2, len(X))
     expected = twin(selector, X, y, categorical)
-    assert_allclose(scores(selector, X, y, categorical_features=categorical), expected, atol=1e-12)
+    assert_near_twin(scores(selector, X, y, categorical_features=categorical), expected, categorical)
 
 
 @pytest.mark.parametrize("n_gappy", [0, 1, 70])
@@ -95,7 +103,16 @@ def test_numbers_on_a_grid_equal_their_twin(selector):
     """They tie often, and on this many rows their sums are taken in bands."""
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 14, (2100, 2)), rng.integers(0, 2, 2100)
-    assert_allclose(scores(selector, X, y), twin(selector, X, y, [False] * 2), atol=1e-12)
+    assert_allclose(scores(selector, X, y), twin(selector, X, y, [False] * 2), atol=SINGLE)
+
+
+@pytest.mark.parametrize("selector", [ReliefF(), MultiSURF()], ids=repr)
+@pytest.mark.parametrize(("offset", "outlier"), [(1e9, 0), (0, -1e4)])
+def test_an_offset_or_an_outlier_costs_no_accuracy(selector, offset, outlier):
+    X = np.random.default_rng(0).normal(size=(150, 5))
+    X, y = X + offset, (X[:, 0] > 0).astype(int)
+    X[0, 0] += outlier
+    assert_allclose(scores(selector, X, y), twin(selector, X, y, [False] * 5), rtol=0, atol=SINGLE)
 
 
 def test_a_category_with_more_levels_than_a_byte():
@@ -196,7 +213,7 @@ def test_twelve_integers_are_classes_and_sixty_counts_a_number():
     X, _ = xor_table(120, 4)
     for n_values, numeric in ((12, False), (60, True)):
         y = np.arange(120) % n_values
-        assert_allclose(scores(ReliefF(), X, y), twin(ReliefF(), X, y, [False] * 4, numeric), atol=1e-10)
+        assert_allclose(scores(ReliefF(), X, y), twin(ReliefF(), X, y, [False] * 4, numeric), atol=SINGLE)
 
 
 @each_method

@@ -1,5 +1,6 @@
 """Columns of one kind, each in the layout that suits it. A pair of rows with a gap differs by 0 here."""
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
@@ -13,12 +14,12 @@ from ..kernels.distances.neighbours import Sets
 from ..kernels.distances.numbers import (
     BLOCK,
     ROW_TILE,
-    Blocks,
+    Scaled,
     add_number_differences,
     add_number_distances,
-    pack_blocks,
+    pack_numbers,
 )
-from ..kernels.distances.rough import Panels, highest_value, pack_panels, set_rough_distances
+from ..kernels.distances.rough import Panels, highest_value, round_panels, set_rough_distances
 from ..kernels.distances.sparse import Compressed, add_sparse_distances, subtract_column_overlaps
 from ..kernels.simd.bits import LINE_BYTES
 from ..kernels.simd.vectors import BITS, DOUBLES, LANES, aligned, aligned_zeros
@@ -47,6 +48,13 @@ class Part(Protocol):
 
 def _round_up(count: int, multiple: int) -> int:
     return count + -count % multiple
+
+
+def _padded(shape: tuple[int, int, int], dtype: type) -> np.ndarray:
+    """Only its last slab is cleared, since the others will be filled."""
+    out = aligned(np.empty, math.prod(shape), dtype).reshape(shape)
+    out[-1:] = 0
+    return out
 
 
 def new_distances(n_own: int, n_rows: int, allocate: Callable = np.zeros) -> np.ndarray:
@@ -93,32 +101,33 @@ class Numbers(Part):
     def __init__(self, cells: Cells, columns: np.ndarray, has_gaps: np.ndarray, squared: bool, rough: bool) -> None:
         self.columns, self.steps = columns[np.argsort(has_gaps, kind="stable")], len(columns) / (12 if rough else 4)
         self.n_sums = _round_up(len(columns), BLOCK)
-        n_rows, n_whole = _round_up(cells.n_rows, LANES), len(columns) - int(has_gaps.sum())
-        blocks = aligned_zeros(n_rows * self.n_sums, np.float64).reshape(-1, n_rows, BLOCK)
-        panels = aligned_zeros(n_rows * len(columns) if rough else 0, np.int32).reshape(-1, len(columns), LANES)
-        self._blocks = Blocks(blocks, len(columns), n_whole, squared)
-        self._panels = Panels(panels, n_whole, highest_value(len(columns)))
+        n_panels, n_whole = -(-cells.n_rows // LANES), len(columns) - int(has_gaps.sum())
+        exact = _padded((n_panels, len(columns), LANES), np.float64)
+        blocks = _padded((self.n_sums // BLOCK, cells.n_rows, BLOCK), np.float32)
+        rounded = _padded((n_panels * rough, len(columns), LANES), np.int32)
+        self._scaled = Scaled(exact, blocks, n_whole, squared)
+        self._panels = Panels(rounded, n_whole, highest_value(len(columns)))
         self.rough_error = 1.001 / self._panels.top  # of one difference, with room for the rounding of floats
 
         def fill(span: tuple[int, int]) -> None:
-            values = cells.numbers(self.columns[span[0] * BLOCK : span[1] * BLOCK])
-            pack_blocks(values, blocks[span[0] :])
+            start, stop = span[0] * BLOCK, span[1] * BLOCK
+            pack_numbers(cells.numbers(self.columns[start:stop]), start, self._scaled)
             if rough:
-                pack_panels(values, span[0] * BLOCK, self._panels)
+                round_panels(exact, (start, stop), self._panels)
 
         run_tiles(fill, cells.tiles(len(blocks), 8 * BLOCK), "Scaling columns")
 
     def add_distances(self, rows: np.ndarray, first: int, out: np.ndarray) -> None:
-        add_number_distances(self._blocks, rows, first, out)
+        add_number_distances(self._scaled, rows, first, out)
 
     def rough_distances(self, rows: np.ndarray, first: int) -> np.ndarray:
         """What `add_distances` would add, but for the error."""
-        out = new_distances(len(rows), self._blocks.values.shape[1], np.empty)
+        out = new_distances(len(rows), self._scaled.blocks.shape[1], np.empty)
         set_rough_distances(self._panels, rows, first, out)
         return out
 
     def add_pairs(self, sets: Sets, sums: np.ndarray) -> None:
-        add_number_differences(self._blocks, sets, sums)
+        add_number_differences(self._scaled, sets, sums)
 
 
 def _compressed(matrix: sparse.csr_array | sparse.csc_array) -> Compressed:

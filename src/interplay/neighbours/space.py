@@ -23,7 +23,7 @@ _STEPS_TO_HOLD = 16  # A cheaper distance is computed twice sooner than it is st
 _STEPS_TO_PICK = 4  # what a distance costs besides its columns
 _STEPS_PER_SUM = 100  # A tile does at least this much for each sum that it returns, or merging would dominate.
 _STEPS_PER_TILE = 2e8
-_DISTANCES_PER_BATCH = 1 << 19
+_DISTANCES_PER_BATCH = 1 << 20
 _ROWS_PER_BATCH = 128  # enough to pay for a pass over the table
 
 Sums = tuple[np.ndarray, ...]  # over pairs of rows, each (channels, some width). `Space.totals` reads them.
@@ -71,7 +71,7 @@ def _runs(span: tuple[int, int], size: float, multiple: int) -> list[tuple[int, 
 class Space:
     """Constants and identifiers take no part. With `squared`, every difference is squared.
 
-    With `rough`, distances may be off by up to `error`, unless asked for as exact. Sums over pairs are always exact.
+    With `rough`, distances may be off by up to `error`, unless asked for as exact.
     """
 
     def __init__(self, table: Table, squared: bool = False, rough: bool = False) -> None:

@@ -23,13 +23,12 @@ def highest_value(n_columns: int) -> int:
 
 
 @kernel
-def pack_panels(columns: np.ndarray, first: int, panels: Panels) -> None:
-    """Round `columns`, (columns, rows) in [0, 1], into the panels' columns from `first` on."""
-    for panel in range(len(panels.values)):
-        for column in range(len(columns)):
-            values, out = columns[column, panel * LANES : (panel + 1) * LANES], panels.values[panel, first + column]
-            for row in range(len(values)):
-                out[row] = np.int32(values[row] * panels.top + 0.5 if values[row] >= 0 else _GAP)
+def round_panels(exact: np.ndarray, columns: tuple[int, int], out: Panels) -> None:
+    """Round a range of columns in [0, 1], which are laid out alike."""
+    for panel in range(len(exact)):
+        values, rounded = exact[panel, columns[0] : columns[1]].ravel(), out.values[panel, columns[0] :].ravel()
+        for place in range(len(values)):
+            rounded[place] = np.int32(values[place] * out.top + 0.5 if values[place] >= 0 else _GAP)
 
 
 @helper

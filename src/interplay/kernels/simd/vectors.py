@@ -230,6 +230,23 @@ def floats(_: Any, integers: Any) -> Any:
 
 
 @intrinsic
+def doubles(_: Any, singles: Any) -> Any:
+    """The low and the high half of a vector of float32, as two of float64."""
+    pair = types.UniTuple(Vector(types.float64), 2)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        places = (
+            ir.Constant(ir.VectorType(ir.IntType(32), DOUBLES), list(range(at, at + DOUBLES))) for at in (0, DOUBLES)
+        )
+        halves = (builder.shuffle_vector(args[0], args[0], lanes) for lanes in places)
+        return context.make_tuple(
+            builder, pair, [builder.fpext(half, context.get_value_type(pair[0])) for half in halves]
+        )
+
+    return pair(Vector(types.float32)), emit
+
+
+@intrinsic
 def xlog2x(_: Any, counts: Any) -> Any:
     """Within `XLOG2X_ERROR` per count: enough to screen with, never to report."""
 
