@@ -44,6 +44,8 @@ def named_files(tmp_path, monkeypatch):
         study.X.to_numpy(copy=True),
         {"fid": ids, "iid": ids, "pheno": status.astype(str).tolist(), **variants},
     )
+    for extension in ("bed", "bim", "fam"):
+        shutil.copy(f"study.{extension}", f"second.{extension}")
     people = pd.DataFrame({"FID": ids, "IID": ids})
     people.assign(diabetes=status).to_csv("pheno.txt", sep=" ", index=False)
     people.assign(PC1=rng.normal(size=300)).to_csv("study.eigenvec", sep=" ", index=False)
@@ -69,8 +71,10 @@ def test_the_examples_run(page, named_files):
     if page == "README.md":
         assert names["selector"].interactions_.features.tolist() == [("drug", "variant")]
         assert Path("report.html").exists()
-    if page == "tutorial.md":
+    if page == "genetics.md":
         assert set(Path("kept.txt").read_text().split()) == set().union(*datasets.make_parity(300, 12).causes)
+        assert pd.read_csv("replicated.tsv", sep="\t")["same_sign"][0]
+    if page == "tutorial.md":
         kept = set(names["search"].best_estimator_["select"].get_feature_names_out())
         assert [len(kept & cause) for cause in names["example"].causes] == [1] * len(kept)
         assert set(names["words"][names["selector"].support_]) in ({"not", "good"}, {"not", "bad"})

@@ -40,12 +40,16 @@ def test_too_few_columns_for_a_group(run):
     assert "no group of 5 columns" in run(f"{INTERACTIONS} --order 5 --ignore ward").stdout
 
 
-def test_near_pairs_do_not_crowd_out_far_ones(run_json, study, folder, monkeypatch):
-    monkeypatch.setattr("interplay.cli.genotypes._SPARE_GROUPS", 1)
+def test_near_pairs_do_not_crowd_out_far_ones(run_json, study, folder):
     assert run_json("interactions study.bed --top 1")["interactions"][0]["position"] == [10, 20]
     (best,) = run_json("interactions study.bed --top 1 --min-distance 100 --names pair.txt")["interactions"]
     assert (best["features"], best["chromosome"], best["position"]) == (["rs6", "rs9"], ["1", "X"], [5000, 5000])
     assert (folder / "pair.txt").read_text() == "rs6\nrs9\n"
+
+
+def test_the_unadjusted_test_keeps_the_distance_too(run_json, study):
+    (best,) = run_json("interactions study.bed --top 1 --min-distance 100 --test boost")["interactions"]
+    assert best["features"] == ["rs6", "rs9"]
 
 
 def test_selected_variants_carry_their_place(run_json, study, folder):
@@ -67,11 +71,14 @@ def sex_linked():
     to_bed("study.bed", calls, properties=samples | {"chromosome": ["1", "2", "3", "23"]})
 
 
-def test_a_variant_that_stands_for_sex(run_json, sex_linked):
-    plain, adjusted = run_json("select study.bed"), run_json("select study.bed --covariates sex")
-    assert (plain["selected"], adjusted["selected"]) == (["sid4"], ["sex"])
-    assert "may only stand for sex: 'sid4'" in plain["notes"][-1]
-    assert not any("stand for sex" in note for note in adjusted["notes"])
+def test_a_variant_that_stands_for_sex(run_json, sex_linked, folder):
+    assert run_json("select study.bed")["selected"] == ["sex"]
+    fam = pd.read_csv("study.fam", sep=r"\s+", header=None)
+    fam[4] = 0
+    fam.to_csv("study.fam", sep=" ", header=False, index=False)
+    unknown = run_json("select study.bed")
+    assert unknown["selected"] == ["sid4"]
+    assert "may only stand for sex: 'sid4'" in unknown["notes"][-1]
 
 
 def test_pairs_with_sex(run_json, sex_linked):

@@ -111,21 +111,21 @@ def test_the_same_hard_calls_give_the_same_result(load, extension):
     calls = with_gaps(CALLS, 0.02)
     dataset = load(extension, calls)
     assert isinstance(dataset.features, LazyTable)
-    np.testing.assert_array_equal(dataset.features.to_pandas(dataset.names), calls)
+    np.testing.assert_array_equal(dataset.features.to_pandas(dataset.variants["name"]), calls)
     described = dataset.variants[["name", "chromosome", "position", "other_allele", "counted_allele"]]
     assert list(described.itertuples(index=False, name=None)) == SITES
     assert dataset.variants["sex_chromosome"].notna().tolist() == [False] * 9 + [True] * 3
     assert dataset.sex.tolist() == SEX.tolist()
     found = find_interactions(dataset.features, dataset.target)
     assert found["features"][0] == ("rs2", "rs7")
-    pd.testing.assert_frame_equal(found, find_interactions(pd.DataFrame(calls, columns=dataset.names), TRAIT))
+    pd.testing.assert_frame_equal(found, find_interactions(load("bed", calls).features, TRAIT))
 
 
 @pytest.mark.parametrize("extension", ["pgen", "vcf", "bcf", "bgen"])
 def test_dosages(load, extension):
     dosages = with_gaps(np.random.default_rng(1).uniform(0, 2, CALLS.shape).round(3), 0.02)
     dataset = load(extension, dosages)
-    np.testing.assert_allclose(dataset.features.to_pandas(dataset.names), dosages, atol=1e-4)
+    np.testing.assert_allclose(dataset.features.to_pandas(dataset.variants["name"]), dosages, atol=1e-4)
 
 
 @pytest.mark.parametrize("extension", WRITERS)

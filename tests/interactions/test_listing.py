@@ -162,7 +162,7 @@ def test_only_the_given_groups_are_tested_and_corrected_for(test):
     found = find_interactions(X, y, only=[(1, 2), (9, 4), (4, 9), (3, 5)], test=test)
     assert (found.features[0], len(found)) == ((4, 9), 3)
     assert_allclose(found.p_adjusted, np.minimum(3 * found.p_value, 1))
-    pd.testing.assert_frame_equal(find_interactions(X, y, only=found, test=test), found)
+    pd.testing.assert_frame_equal(find_interactions(X, y, only=found, test=test)[found.columns], found)
 
 
 def test_threads_and_row_order_change_nothing():

@@ -21,6 +21,12 @@ from .options import (
 )
 
 _report_option = click.option("--report", type=FILE, help="Write an HTML page that explains the result.")
+_distance_option = click.option(
+    "--min-distance",
+    type=distance,
+    metavar="BASES",
+    help="Genotypes: leave out groups with two variants nearer than this, such as 1Mb.",
+)
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -52,6 +58,7 @@ def main() -> None:
 @_report_option
 @click.option("--summary", type=FILE, help="Write a table with a verdict on every column.")
 @click.option("--names", type=FILE, help="Write the kept names, one a line, as plink --extract takes them.")
+@_distance_option
 @tuning_options
 @reading_options
 @running_options
@@ -97,6 +104,12 @@ def apply(**options: Any) -> None:
 @target_options
 @click.option("--order", type=GROUP_SIZE, metavar="K", default=2, help="The size of a group, from 2 (default) to 5.")
 @click.option("--top", type=POSITIVE, metavar="N", default=20, help="How many groups to list; 20 by default.")
+@click.option(
+    "--max-p",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="P",
+    help="List every group under this p-value instead.",
+)
 @click.option("--rank-by", type=click.Choice(["p_value", "synergy"]), default="p_value", help="What orders the groups.")
 @click.option(
     "--test",
@@ -105,12 +118,9 @@ def apply(**options: Any) -> None:
     help="Any kind of interaction (default), the product of the values, or PLINK's unadjusted BOOST test.",
 )
 @columns_option("--candidates", "Only groups that hold one of these columns.")
-@click.option(
-    "--min-distance",
-    type=distance,
-    metavar="BASES",
-    help="PLINK: leave out groups with two variants nearer than this, such as 1Mb.",
-)
+@click.option("--only", type=FILE, help="Test just the groups in this file, such as an earlier --output.")
+@_distance_option
+@_report_option
 @click.option("-o", "--output", type=FILE, help="Write the groups as a table.")
 @click.option("--names", type=FILE, help="Write the groups' members, one a line, as plink --extract takes them.")
 @reading_options
@@ -122,7 +132,8 @@ def interactions(**options: Any) -> None:
     Examples:
       interplay interactions patients.csv --target responded
       interplay interactions patients.csv --target responded --order 3 --top 50 --output triples.csv
-      interplay interactions study.bed --maf 0.05 --min-distance 1000000 --json
+      interplay interactions study.bed --maf 0.05 --output pairs.tsv --report study.html
+      interplay interactions second.bed --only pairs.tsv
     """
     from .interactions import run
 

@@ -1,7 +1,6 @@
 """Where variants lie on the genome."""
 
-from collections.abc import Callable, Iterable
-from itertools import combinations
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -10,51 +9,29 @@ from ..files.names import find_names, listed
 from ..files.storage import StrPath
 from .job import Job
 
-_SPARE_GROUPS = 5_000  # Testing this many more costs little beside a second scan.
 
-
-def with_loci(frame: pd.DataFrame, column: str, dataset: Dataset) -> pd.DataFrame:
-    """Add chromosome and position after `column`, which holds names or groups of them. A covariate has neither."""
+def with_loci(ranking: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """Add chromosome and position after each `feature`. A covariate has neither."""
     if dataset.variants is None:
-        return frame
-    cells, located = frame[column].tolist(), frame.copy(deep=False)
-    named = {name for cell in cells for name in (cell if isinstance(cell, tuple) else [cell])}
-    variants = dataset.variants[dataset.variants["name"].isin(named)]
+        return ranking
+    located = ranking.copy(deep=False)
     for field in ("position", "chromosome"):
-        known = variants.set_index("name")[field].dropna().to_dict()
-        values = [tuple(map(known.get, cell)) if isinstance(cell, tuple) else known.get(cell) for cell in cells]
-        located.insert(frame.columns.get_loc(column) + 1, field, pd.Series(values, frame.index, dtype=object))
+        known = dataset.variants.set_index("name")[field].dropna().to_dict()
+        values = pd.Series(list(map(known.get, ranking["feature"].tolist())), ranking.index, dtype=object)
+        located.insert(ranking.columns.get_loc("feature") + 1, field, values)
     return located
 
 
-def far_apart(search: Callable[[int], pd.DataFrame], top: int, min_distance: int) -> pd.DataFrame:
-    """The best `top` groups without near variants. Linked ones can fill any list, so it grows until enough remain."""
-    wanted = top + _SPARE_GROUPS
-    while True:
-        groups = search(wanted)
-        loci = map(zip, groups["chromosome"], groups["position"], strict=True)
-        far = groups.loc[[_are_apart(members, min_distance) for members in loci]]
-        if len(far) >= top or len(groups) < wanted:
-            return far.head(top).reset_index(drop=True)
-        wanted *= 10
-
-
-def _are_apart(loci: Iterable[tuple[str, int]], min_distance: int) -> bool:
-    """A variant on an unknown chromosome is near to none."""
-    return all(
-        chromosome is None or chromosome != other_chromosome or abs(position - other_position) >= min_distance
-        for (chromosome, position), (other_chromosome, other_position) in combinations(loci, 2)
-    )
-
-
 def note_sex_linkage(found: Iterable[str], job: Job) -> None:
-    """Genotypes on X and Y reveal sex, so they predict any trait that differs between the sexes."""
+    """Genotypes on X and Y reveal sex, which cannot be adjusted for where the files do not give it."""
     variants = job.dataset.variants
-    if variants is None or find_names("sex", [*job.covariates, str(job.target.name)]):
+    if variants is None or job.dataset.sex is not None or find_names("sex", [*job.covariates, str(job.target.name)]):
         return
     variants = variants[variants["name"].isin(set(found))]
     if linked := variants["name"][variants["sex_chromosome"].notna()].tolist():
-        job.note(f"Variants on X or Y may only stand for sex: {listed(linked)}. --covariates sex adjusts for it.")
+        job.note(
+            f"Variants on X or Y may only stand for sex: {listed(linked)}. Give each sample's sex to adjust for it."
+        )
 
 
 def write_name_list(names: Iterable[str], job: Job, path: StrPath) -> None:

@@ -4,77 +4,82 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import click
 import pandas as pd
 
-from ..files import write_frame
-from ..interactions.listing import find_interactions
+from ..files import check_destination, write_frame
+from ..files.groups import read_groups
+from ..interactions.listing import SIGNIFICANCE, find_interactions
 from ..report.wording import counted
 from .document import print_document
-from .genotypes import far_apart, note_sex_linkage, with_loci, write_name_list
+from .genotypes import note_sex_linkage, write_name_list
 from .job import Job
-from .tables import show_groups
+from .tables import show_groups, show_tags
 from .text import say, tell_written
 from .working import working
-
-_SIGNIFICANCE = 0.05
 
 
 def run(
     order: int,
     top: int,
+    max_p: float | None,
     rank_by: str,
     test: str,
     candidates: tuple[str, ...],
-    min_distance: int | None,
+    only: Path | None,
     output: Path | None,
+    report: Path | None,
     names: Path | None,
     as_json: bool,
     threads: int | None,
     **reading: Any,
 ) -> None:
-    job = Job.load(tables=[output], texts=[names], candidates=candidates, **reading)
-    if min_distance and job.dataset.variants is None:
-        raise click.UsageError("--min-distance needs a genotype file, which gives positions.")
+    for path in filter(None, (output, report, names)):
+        check_destination(path, [only])
+    earlier = None if only is None else read_groups(only)
+    job = Job.load(tables=[output], texts=[names, report], candidates=candidates, **reading)
+    if earlier is not None and job.dataset.variants is None:
+        earlier["features"] = [job.keys(job.find(members)) for members in earlier["features"]]
     columns = {"candidates": job.find(candidates), "covariates": job.covariates}
-    settings = {"order": order, "rank_by": rank_by, "test": test, **job.typing}
-
-    def search(count: int) -> pd.DataFrame:
-        keys: dict[str, Any] = {role: job.keys(members) or None for role, members in columns.items()}
-        X, y = job.dataset.features, job.y
-        found = find_interactions(X, y, top=count, n_jobs=threads or -1, **keys, **settings, **job.per_row)
-        return named_groups(found, job)
-
+    settings = {"order": order, "top": top, "max_p": max_p, "rank_by": rank_by, "test": test, **job.typing}
+    keys: dict[str, Any] = {role: job.keys(members) or None for role, members in columns.items()}
+    if test == "boost" and not (reading["covariates"] or reading["covariate_file"]):
+        keys["covariates"] = None  # Sex, which nobody asked for, is no reason to refuse the unadjusted test.
     with working(job):
-        groups = far_apart(search, top, min_distance) if min_distance else search(top)
+        X, y = job.dataset.features, job.y
+        groups = find_interactions(
+            X, y, only=earlier, report=report, n_jobs=threads or -1, **keys, **settings, **job.per_row
+        )
     job.take_notes(groups)
-    note_sex_linkage(chain.from_iterable(groups["features"][groups["p_adjusted"] <= _SIGNIFICANCE]), job)
+    groups["features"] = groups["features"].map(job.names)
+    note_sex_linkage(chain.from_iterable(groups["features"][groups["p_adjusted"] <= SIGNIFICANCE]), job)
+    tags = {key: value for key, value in groups.attrs.items() if key == "possible_tags"}
 
     if output:
         write_frame(groups, output)
     if names:
         write_name_list(chain.from_iterable(groups["features"]), job, names)
     if as_json:
-        parameters = {**settings, **columns, "top": top, "min_distance": min_distance}
-        print_document(job, parameters, seed=None, interactions=groups)
+        parameters = {**settings, **columns, "only": only, "min_distance": reading["min_distance"]}
+        print_document(job, parameters, seed=None, interactions=groups, **tags)
     else:
-        _show(job, groups, order)
-    tell_written(output, names)
+        _show(job, groups, order, max_p, only)
+        show_tags(tags.get("possible_tags", []))
+    tell_written(output, names, report)
 
 
-def named_groups(groups: pd.DataFrame, job: Job) -> pd.DataFrame:
-    return with_loci(groups.assign(features=groups["features"].map(job.names)), "features", job.dataset)
-
-
-def _show(job: Job, groups: pd.DataFrame, order: int) -> None:
+def _show(job: Job, groups: pd.DataFrame, order: int, max_p: float | None, only: Path | None) -> None:
     say(job.describe())
+    kind = f"from {only.name}" if only else f"of {order} columns"
+    kind += "" if max_p is None else f" under a p-value of {max_p:g}"
     if groups.empty:
-        say(f"There is no group of {order} columns to list.")
+        say(f"There is no group {kind} to list.")
         return
-    n_significant = int((groups["p_adjusted"] <= _SIGNIFICANCE).sum())
-    verb = "are" if n_significant > 1 else "is"
+    n_significant = int((groups["p_adjusted"] <= SIGNIFICANCE).sum())
     say(
-        f"Of the best {counted(len(groups), 'group')} of {order} columns, {n_significant or 'none'} {verb} significant "
-        f"at {_SIGNIFICANCE} after correcting for the whole search."
+        f"Of the {'' if only or max_p else 'best '}{counted(len(groups), 'group')} {kind}, {n_significant or 'none'} "
+        f"{'are' if n_significant > 1 else 'is'} significant at {SIGNIFICANCE} after correcting for "
+        f"{'their number' if only else 'the whole search'}."
     )
-    show_groups("Groups (information and synergy in bits)", groups)
+    if "same_sign" in groups:
+        say(f"The effect has its earlier sign in {groups['same_sign'].sum():,} of {groups['same_sign'].count():,}.")
+    show_groups("Groups" if job.dataset.variants is not None else "Groups (information and synergy in bits)", groups)

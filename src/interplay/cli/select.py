@@ -14,9 +14,8 @@ from ..selectors.document import describe_selection
 from .apply import ALLELES
 from .document import print_document
 from .genotypes import note_sex_linkage, with_loci, write_name_list
-from .interactions import named_groups
 from .job import PER_ROW, Job
-from .tables import show_groups, show_table
+from .tables import show_groups, show_table, show_tags
 from .text import say, tell_written
 from .tuning import adapt, make_selectors
 from .working import working
@@ -67,9 +66,7 @@ def _findings(selector: Any, job: Job) -> dict[str, Any]:
     """All that the method found out, under the file's own names."""
     findings, variants = describe_selection(selector, job.dataset.names), job.dataset.variants
     job.take_notes(findings["ranking"])
-    findings["ranking"] = with_loci(findings["ranking"], "feature", job.dataset)
-    if "interactions" in findings:
-        findings["interactions"] = named_groups(selector.interactions_, job)
+    findings["ranking"] = with_loci(findings["ranking"], job.dataset)
     if variants is not None:
         kept = variants[variants["name"].isin(findings["selected"])]
         findings["alleles"] = dict(zip(kept["name"], kept[ALLELES].to_numpy(), strict=True))
@@ -87,6 +84,7 @@ def _show(job: Job, method: str, findings: dict[str, Any]) -> None:
     _show_columns("Kept", kept, _MOST_KEPT_SHOWN)
     if len(groups := findings.get("interactions", pd.DataFrame())):
         show_groups(_title("Interactions", groups, _MOST_GROUPS_SHOWN), groups.head(_MOST_GROUPS_SHOWN))
+    show_tags(findings.get("possible_tags", []))
     _show_columns("Not kept", dropped, _MOST_DROPPED_SHOWN)
     if "search" in findings:
         show_table("Search", findings["search"])

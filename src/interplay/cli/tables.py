@@ -9,10 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..files.names import listed
 from ..report.wording import number
-from .text import printable
+from .text import printable, say
 
 _UNLIMITED_WIDTH = 10_000
+_HIDDEN_OF_VARIANTS = ["information", "synergy", "other_allele", "stand_ins"]
 
 
 def show_table(title: str, frame: pd.DataFrame) -> None:
@@ -33,12 +35,28 @@ def show_table(title: str, frame: pd.DataFrame) -> None:
 def _cell_text(cell: Any) -> str:
     if isinstance(cell, tuple):
         return " & ".join(map(_cell_text, cell))
+    if cell is pd.NA:
+        return ""
     if isinstance(cell, str):
         return cell
     return number(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).replace("−", "-")
 
 
-def show_groups(title: str, groups: pd.DataFrame) -> None:
+def show_groups(title: str, groups: pd.DataFrame, with_linkage: bool = False) -> None:
     """Show groups of interacting columns. The p-value comes from its logarithm, which does not underflow."""
     p_values = [_cell_text(10**log) if log > -300 else f"1e{log:.0f}" for log in groups["log10_p"]]
-    show_table(title, groups.assign(p_value=p_values).drop(columns="log10_p"))
+    shown = groups.assign(p_value=p_values).drop(columns="log10_p")
+    if "counted_allele" in groups:
+        hidden = [*_HIDDEN_OF_VARIANTS, *(["effect", "std_error"] if "odds_ratio" in groups else [])]
+        shown = shown.drop(columns=[*hidden, *([] if with_linkage else ["r2", "distance"])], errors="ignore")
+        shown = shown.rename(columns={"odds_ratio_low": "from", "odds_ratio_high": "to"})
+    show_table(title, shown)
+    for members, stand_ins in zip(groups["features"], groups.get("stand_ins", ()), strict=False):
+        for member, others in zip(members, stand_ins, strict=False):
+            if others:
+                say(f"  Stand-ins for {member!r}: {listed(others)}.")
+
+
+def show_tags(tags: list[dict[str, Any]]) -> None:
+    if tags:
+        show_groups("Not confirmed, since they may only tag one additive cause", pd.DataFrame(tags), with_linkage=True)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..genetics.genome import Genome
 from ..report.wording import counted
 from ..table import LazyTable
 from ..table.levels import MAX_CATEGORIES
@@ -41,7 +42,7 @@ class Dataset:
     identifiers
         The columns set aside because they name rows, as the file spells them.
     covariates
-        The features that came from the covariate file.
+        The features that came from the covariate file, and sex if there are variants on X or Y.
     categorical
         The columns of a sparse matrix that hold category codes. A frame's types speak for themselves.
     variants
@@ -84,6 +85,7 @@ def load_dataset(
     header: Header = "auto",
     min_allele_frequency: float | None = None,
     min_call_rate: float | None = None,
+    min_distance: int | None = None,
     lazy: bool = False,
 ) -> Dataset:
     """Read a table, join its target and covariate files, and set identifiers aside.
@@ -92,6 +94,10 @@ def load_dataset(
     columns of the target file, or PLINK's sex. `covariate_columns` takes only some columns of the covariate file.
     With `lazy`, the features of a Parquet, Arrow or genotype file stay in it, as a `LazyTable`. `sheet`, `transpose`
     and `header` are as in `read_table`.
+
+    The features of a genotype file know where their variants lie, so `InteractionSelector` and `find_interactions`
+    allow for linkage, relatives and the dataset's covariates. They report no group with two variants nearer than
+    `min_distance` bases.
     """
     with reading(Path(path)):
         refuse_companions(Path(path))
@@ -126,6 +132,18 @@ def load_dataset(
         joined = [name for name in offered if not find_names(name, [target])]
         table = _join_covariates(table, covariates, joined)
 
+    sides = (
+        side.join(table, [name]).frame[name]
+        for side in filter(None, (covariates, targets))
+        for name in find_names("sex", side.value_names)
+    )
+    sex = find_sex(table, sides) if table.is_plink else None
+    variants = None if table.variants is None else with_sex_chromosomes(table.variants, table.take, sex)
+    if variants is None and min_distance:
+        raise ValueError("A least distance needs a genotype file, which gives positions.")
+    if variants is not None and variants["sex_chromosome"].notna().any() and not find_names("sex", [target, *ignore]):
+        table, joined = _adjust_for_sex(table, sex, joined)
+
     ignored = match_names(ignore, table.names)
     if target in ignored:
         raise ValueError(f"The target {target!r} cannot be ignored.")
@@ -147,25 +165,32 @@ def load_dataset(
     notes += islice(
         (note for text in texts for note in _notes_on_text(text, text.name in not_identifiers)), _MOST_NOTES_ON_TEXT
     )
-    sides = (
-        side.join(table, [name]).frame[name]
-        for side in filter(None, (covariates, targets))
-        for name in find_names("sex", side.value_names)
-    )
-    sex = find_sex(table, sides) if table.is_plink else None
+    adjusting, notes = [name for name in joined if name not in not_features], [*table.notes, *notes]
+    features = _features(table, names, not_features, lazy)
+    if variants is not None:
+        features = Genome(variants, adjusting, min_distance or 0, notes).carried_by(features)
     return Dataset(
-        features=_features(table, names, not_features, lazy),
+        features=features,
         names=names,
         target=labels,
         identifiers=table.as_written(identifiers),
-        covariates=[name for name in joined if name not in not_features],
+        covariates=adjusting,
         categorical=[name for name in table.sparse.levels if name not in not_features] if table.sparse else [],
-        variants=None if table.variants is None else with_sex_chromosomes(table.variants, table.take, sex),
+        variants=variants,
         sex=sex,
-        notes=[*table.notes, *notes],
+        notes=notes,
         inputs=[Path(file) for file in (path, target_file, covariate_file) if file is not None],
         source=table,
     )
+
+
+def _adjust_for_sex(table: Contents, sex: pd.Series | None, covariates: list[str]) -> tuple[Contents, list[str]]:
+    """Genotypes on X and Y reveal sex, so they predict any trait that differs between the sexes."""
+    if sex is None or sex.nunique() < 2 or find_names("sex", covariates):
+        return table, covariates
+    name = next(iter(find_names("sex", list(table.frame))), "sex")
+    note = "Some variants are on X or Y, so sex is a covariate. Ignore sex to leave it out."
+    return replace(table, frame=table.frame.assign(**{name: sex}), notes=(*table.notes, note)), [*covariates, name]
 
 
 def _find_target(table: Contents, target: str | None) -> str:

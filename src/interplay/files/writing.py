@@ -91,7 +91,11 @@ def _find_format(path: Path) -> _Format:
 
 def _joined(cell: object) -> object:
     """Spell a group of names as one cell."""
-    return " & ".join(map(str, cell)) if isinstance(cell, tuple | list) else cell
+    return " & ".join(map(_spelled, cell)) if isinstance(cell, tuple | list) else cell
+
+
+def _spelled(member: object) -> str:
+    return ", ".join(map(str, member)) if isinstance(member, tuple) else "" if member is None else str(member)
 
 
 def _delimited(separator: str) -> _Format:

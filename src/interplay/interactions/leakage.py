@@ -38,6 +38,9 @@ def share_foretold(values: np.ndarray, outcomes: np.ndarray, are_classes: bool) 
 
 
 def _gives_away(study: Study, column: int, is_serial: bool) -> bool:
+    genome = study.table.cells.source.genome
+    if genome is not None and genome.variants["name"].eq(study.table.names[column]).any():
+        return False  # A genotype comes before any outcome.
     values, target = study.coder.values(column), study.target
     if is_serial and (np.diff(values) >= 0).all():  # A clock follows any slow series closely.
         return False

@@ -1,6 +1,8 @@
 """The exhaustive search for interacting groups."""
 
 import math
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from numbers import Integral
@@ -19,8 +21,10 @@ from ..scan.leaders import best_groups
 from ..scan.plan import ALWAYS_LISTED, Plan
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..scan.tiles import Scan, commonest_levels
+from ..selectors.parameters import check_number
 from ..table import Table, Target, read_data
 from .frames import count_complete_rows
+from .replication import Replication
 from .scans import Scope
 from .search import Search
 from .stepwise import Entry
@@ -30,6 +34,8 @@ TESTS = "any", "product", "boost"
 SIGNIFICANCE = 0.05
 _SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
+_SPARE_SHARE = 3  # So a list of all under a p-value takes this many times the nominees that chance puts there.
+_MOST_LISTED = 100_000  # at a few milliseconds each
 
 
 def _worth_scanning(codes: Codes, columns: np.ndarray, level: float) -> np.ndarray:
@@ -64,8 +70,7 @@ def _best_tables(table: Table, target: Target, scope: Scope, top: int, by_synerg
     return best_groups(scan, top)
 
 
-@serial_blas()
-def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.DataFrame:
+def _tested_sets(study: Study, scope: Scope, by_synergy: bool) -> tuple[Search, list[Entry]]:
     """The sets that the search confirms, and then its other nominees, tested against its final model."""
     order, log_factor = scope.complete_order, math.log(max(_count_sets(scope), 1))
     plan, test = Plan(SIGNIFICANCE, len(scope.columns), order), product_test if scope.products_only else best_test
@@ -73,7 +78,7 @@ def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.D
     entries = [*search.stepwise.entries.values(), *search.second_look]
     entered = {entry.test.columns: entry.test for entry in entries}
     if by_synergy:
-        wanted = list(map(tuple, _best_tables(study.table, study.target, scope, top, True).groups.tolist()))
+        wanted = list(map(tuple, _best_tables(study.table, study.target, scope, scope.listed, True).groups.tolist()))
     else:
         wanted = [
             *filter(scope.lists, entered),
@@ -90,13 +95,59 @@ def _tested_sets(study: Study, scope: Scope, top: int, by_synergy: bool) -> pd.D
         if by_synergy
         else sorted(tests.values(), key=lambda own: (round(own.log_p, 6), own.columns))
     )
-    frame = search.describe([Entry(own, log_factor) for own in best], top)
-    frame.attrs.update(target=study.describe_target(), rows=study.table.n_rows, notes=study.notes)
-    return frame
+    return search, [Entry(own, log_factor) for own in best]
 
 
-def _read_sets(table: Table, only: Any) -> list[Columns]:
-    named = only["features"] if isinstance(only, pd.DataFrame) else only
+def _lengths(scope: Scope, top: int, max_p: float | None) -> Iterator[int]:
+    """Ever longer lists, for as long as the caller finds one too short."""
+    n_sets = _count_sets(scope)
+    if max_p is not None and max_p * n_sets > _MOST_LISTED:
+        raise ValueError(
+            f"Chance alone puts {max_p * n_sets:,.0f} groups under a p-value of {max_p:g}. Choose a lower one."
+        )
+    length = top if max_p is None else top + math.ceil(_SPARE_SHARE * max_p * n_sets)
+    while length < n_sets:
+        yield length
+        length = 10 * length
+    yield length
+
+
+@serial_blas()
+def _list_tested(
+    study: Study, scope: Scope, top: int, max_p: float | None, by_synergy: bool
+) -> tuple[pd.DataFrame, Search]:
+    for length in _lengths(scope, top, max_p):
+        own = replace(study, notes=list(study.notes))  # A search adds to the notes.
+        search, entries = _tested_sets(own, replace(scope, listed=length + _SPARE_TESTS), by_synergy)
+        entries = [entry for entry in entries if max_p is None or entry.test.log_p <= math.log(max_p)]
+        if max_p is None or _SPARE_SHARE * len(entries) <= 1.5 * length:
+            break
+    frame = search.describe(entries, top if max_p is None else None)
+    frame.attrs.update(target=own.describe_target(), rows=own.table.n_rows, notes=own.notes)
+    return frame, search
+
+
+def _list_counted(
+    table: Table, target: Target, scope: Scope, top: int, max_p: float | None, by_synergy: bool
+) -> pd.DataFrame:
+    places = None if (genome := table.cells.source.genome) is None else genome.places(table)
+    for length in _lengths(scope, top, max_p):
+        found = _best_tables(table, target, scope, length, by_synergy)
+        is_under = found.log_p <= math.log(max_p or 1)
+        is_apart = np.array([places is None or places.are_apart(group) for group in found.groups.tolist()], bool)
+        tables = found.take(np.flatnonzero(is_under & is_apart)[: top if max_p is None else None])
+        if len(found.groups) < length or (len(tables.groups) == top if max_p is None else not is_under.all()):
+            break
+    features, log_factor = (
+        [tuple(table.names[group].tolist()) for group in tables.groups],
+        math.log(max(_count_sets(scope), 1)),
+    )
+    frame = interaction_frame(features, tables.information, tables.synergy, tables.log_p, log_factor)
+    frame = frame.assign(effect=np.nan, std_error=np.nan, n_rows=count_complete_rows(table, tables.groups))
+    return frame if places is None else places.locate(frame)
+
+
+def _read_sets(table: Table, named: Iterable[Any]) -> list[Columns]:
     sets = list(dict.fromkeys(tuple(table.positions(members).tolist()) for members in named))
     if not sets or not all(2 <= len(columns) <= MAX_ORDER for columns in sets):
         raise ValueError(f"only must list groups of 2 to {MAX_ORDER} different columns.")
@@ -106,7 +157,7 @@ def _read_sets(table: Table, only: Any) -> list[Columns]:
 def _scope(table: Table, columns: np.ndarray, covariates: np.ndarray, order: int, candidates: Any, only: Any) -> Scope:
     if only is not None:
         sets = _read_sets(table, only)
-        return Scope(columns, sets=sets, complete_order=max(map(len, sets)), listed=len(sets))
+        return Scope(columns, sets=sets, complete_order=max(map(len, sets)))
     required = None if candidates is None else np.intersect1d(table.positions(candidates), [*columns, *covariates])
     scope = Scope(
         columns if required is None else np.union1d(columns, required), required=required, complete_order=order
@@ -123,6 +174,7 @@ def find_interactions(
     order: int = 2,
     top: int = 100,
     *,
+    max_p: float | None = None,
     candidates: Any = None,
     only: Any = None,
     covariates: Any = None,
@@ -130,6 +182,7 @@ def find_interactions(
     sample_weight: Any = None,
     test: str = "any",
     rank_by: str = "p_value",
+    report: str | os.PathLike[str] | None = None,
     categorical_features: Any = "auto",
     task: str = "auto",
     n_jobs: int | None = -1,
@@ -144,11 +197,14 @@ def find_interactions(
     order : int
         The size of the groups, from 2 to 5.
     top : int
-        How many to return.
+        How many to return, unless `max_p` or `only` is given.
+    max_p : float, optional
+        Return every group whose uncorrected p-value is at most this.
     candidates : list of names or positions, optional
         Search only the groups that hold at least one of these.
     only : list of tuples of names or positions, or an earlier result, optional
-        Test just these groups, whatever their size, and correct for just their number.
+        Test just these groups, whatever their size, and correct for just their number. With an earlier result,
+        `earlier_effect` and `same_sign` compare the effects.
     covariates : list of names or positions, optional
         Columns to adjust for. One is in a group only if it is also a candidate.
     groups, sample_weight : a value per row, optional
@@ -157,6 +213,8 @@ def find_interactions(
         "any" looks for any kind of interaction. "product" tests only the product of the values, like PLINK's
         `--epistasis`. "boost" is the log-linear test of PLINK's BOOST, on binned values and adjusted for nothing.
     rank_by : {"p_value", "synergy"}
+    report : path, optional
+        Write a page about the result here.
     categorical_features, task, n_jobs
         As for every selector.
 
@@ -167,7 +225,7 @@ def find_interactions(
         bits; `p_value`, `log10_p`, and `p_adjusted` for the whole search by Bonferroni's rule. `effect` is the
         coefficient of the members' product in their own units, with its `std_error`, on the `n_rows` that have them
         all. For two classes it is in log-odds of the second. It is NaN where a member or the target has over two
-        unordered levels, and for "boost".
+        unordered levels, and for "boost". The genotypes of `load_dataset` get more columns; see docs/genetics.md.
 
     Examples
     --------
@@ -184,19 +242,31 @@ def find_interactions(
         raise ValueError(f"rank_by must be 'p_value' or 'synergy'; got {rank_by!r}.")
     if test not in TESTS:
         raise ValueError(f"test must be one of {', '.join(TESTS)}; got {test!r}.")
+    if max_p is not None:
+        check_number(max_p, "max_p", min_val=0, max_val=1, include_boundaries="right")
+        if rank_by == "synergy":
+            raise ValueError("max_p lists groups by their p-value, so they cannot be ranked by synergy.")
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task, groups, sample_weight)
         adjusting, by_synergy = table.positions(covariates), rank_by == "synergy"
-        if test != "boost":
-            study = Study.of(table, target, adjusting, categorical_features)
-            scope = _scope(table, study.columns, adjusting, order, candidates, only)
-            scope = replace(scope, listed=scope.listed or top + _SPARE_TESTS, products_only=test == "product")
-            return _tested_sets(study, scope, top, by_synergy)
-        if len(adjusting) or groups is not None or sample_weight is not None:
-            raise ValueError("test='boost' adjusts for nothing, so it takes no covariates, groups or weights.")
-        scope = _scope(table, table.usable, adjusting, order, candidates, only)
-        tables = _best_tables(table, target, scope, top, by_synergy)
-    features = [tuple(table.names[group].tolist()) for group in tables.groups]
-    log_factor = math.log(max(_count_sets(scope), 1))
-    frame = interaction_frame(features, tables.information, tables.synergy, tables.log_p, log_factor)
-    return frame.assign(effect=np.nan, std_error=np.nan, n_rows=count_complete_rows(table, tables.groups))
+        earlier = Replication([]) if only is None else Replication.of(table, only)
+        only, top = (None, top) if only is None else (earlier.sets, len(earlier.sets))
+        if test == "boost":
+            if len(adjusting) or groups is not None or sample_weight is not None or report is not None:
+                raise ValueError(
+                    "test='boost' adjusts for nothing, so it takes no covariates, groups, weights or report."
+                )
+            scope = _scope(table, table.usable, adjusting, order, candidates, only)
+            frame = _list_counted(table, target, scope, top, max_p, by_synergy)
+            frame.attrs.update(notes=list(earlier.notes))
+            return frame
+        study = Study.of(table, target, adjusting, categorical_features)
+        study.notes += earlier.notes
+        scope = _scope(table, study.columns, study.covariates, order, candidates, only)
+        frame, search = _list_tested(study, replace(scope, products_only=test == "product"), top, max_p, by_synergy)
+        frame = earlier.compare(table, frame)
+        if report is not None:
+            from ..report import study_report  # A search needs neither it nor its libraries.
+
+            study_report(search.findings(frame)).save(report)
+    return frame

@@ -13,10 +13,12 @@ from ..regression.forms import Test, Tested, best_test, covariate_terms, main_ef
 from ..regression.model import Model, Sampling
 from ..regression.serial import is_autocorrelated
 from ..regression.terms import columns_of
+from ..report.study import StudyFindings
 from ..scan.plan import COVARIATE_ALPHA, EFFORTS, SHARE_OF_SECOND_LOOK, Plan
 from ..selectors.selection import Selection
 from .frames import describe_sets
 from .nominate import Candidate, Nominator
+from .page import study_findings
 from .scans import Scope
 from .stepwise import Entry, Stepwise
 from .study import Study
@@ -56,6 +58,9 @@ class Search:
 
     def describe(self, entries: list[Entry], top: int | None = None) -> pd.DataFrame:
         return describe_sets(self.study, self.stepwise.model, entries[:top])
+
+    def findings(self, sets: pd.DataFrame) -> StudyFindings:
+        return study_findings(self.study, self.stepwise.model, sets, self.plan.alpha)
 
     def complete(self, selection: Selection) -> Selection:
         selection.interactions = self.describe(self.interactions)
@@ -134,6 +139,9 @@ class Search:
 
     @cached_property
     def interactions(self) -> list[Entry]:
+        return self._confirmed_sets()
+
+    def _confirmed_sets(self) -> list[Entry]:
         """The confirmed sets, clearest first."""
         sets = {columns: entry for columns, entry in self.stepwise.entries.items() if len(columns) > 1}
         entries = [

@@ -207,12 +207,17 @@ class Selector(SelectorMixin, BaseEstimator):
 
         `notes` are sentences to close it with, and `names` replace those of all the columns.
         """
-        from ..report import selection_report  # A fit needs neither it nor its libraries.
+        from ..report import selection_report, study_report  # A fit needs neither it nor its libraries.
         from .findings import collect_findings
 
         check_is_fitted(self, "support_")
-        findings = collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
-        report = selection_report(findings, list(dict.fromkeys([*self._reading.notes, *notes])))
+        if (study := self._selection.study) is not None:
+            report = study_report(study, notes, self._reading.names[self.support_].tolist(), self._selection.search)
+        else:
+            findings = collect_findings(
+                repr(self), self._reading, self._selection, self.ranking_, self._evidence, names
+            )
+            report = selection_report(findings, list(dict.fromkeys([*self._reading.notes, *notes])))
         if path is not None:
             report.save(path)
         return report

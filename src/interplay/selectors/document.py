@@ -30,6 +30,7 @@ def describe_selection(selector: Any, names: Sequence[Hashable] | None = None) -
     }
     if hasattr(selector, "interactions_"):
         result["interactions"] = selector.interactions_.assign(features=selector.interactions_["features"].map(named))
+        result |= {key: value for key, value in selector.interactions_.attrs.items() if key == "possible_tags"}
     if hasattr(selector, "clusters_"):
         result["clusters"] = list(map(named, selector.clusters_))
     if hasattr(selector, "search_"):

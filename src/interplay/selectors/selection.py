@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..information.tree import Tree
+from ..report.study import StudyFindings
 from ..table import Table, Target
 
 # A verdict may name `{representative}` and `{partners}`.
@@ -82,6 +83,7 @@ class Selection:
     interactions: pd.DataFrame | None = None  # confirmed ones, as `find_interactions` lays them out
     search: pd.DataFrame | None = None  # how far the search went, per order
     reading: Reading | None = None  # if the method has its own
+    study: StudyFindings | None = None  # for genotypes, which have a page of their own
 
     @classmethod
     def of(cls, table: Table, columns: np.ndarray, importances: np.ndarray, verdict: str) -> Selection:

@@ -1,0 +1,1 @@
+"""What a study of genotypes needs beyond the engine: linkage, relatives, quality checks and replication."""

@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import linked, product, write_study
+
+
+def cohort(seed, sign=1):
+    rng = np.random.default_rng(seed)
+    calls = linked(rng)
+    return calls, 0.6 * calls[:, 17] + product(calls, 2, 27) + sign * product(calls, 42, 67) + rng.normal(size=1000)
+
+
+@pytest.mark.parametrize("earlier", ["pairs.tsv", "pairs.csv", "pairs.json"])
+def test_replication_aligns_alleles(run, run_json, folder, earlier):
+    write_study("first.bed", *cohort(0))
+    if earlier.endswith("json"):
+        (folder / earlier).write_text(run("interactions first.bed --top 3 --json").stdout)
+    else:
+        run(f"interactions first.bed --top 3 --output {earlier}")
+    calls, trait = cohort(1, sign=-1)
+    calls[:, 2] = 2 - calls[:, 2]
+    alleles = {"allele_1": ["A"] * 80, "allele_2": ["G"] * 80, "sid": [f"rs{number}" for number in range(80)]}
+    alleles["allele_1"][2], alleles["allele_2"][2], alleles["sid"][27] = "C", "T", "renamed"
+    write_study("second.bed", calls, trait, **alleles)
+    document = run_json(f"interactions second.bed --only {earlier}")
+    rows = {tuple(row["features"]): row for row in document["interactions"]}
+    flipped, opposite = rows["rs2", "renamed"], rows["rs42", "rs67"]
+    assert (flipped["same_sign"], opposite["same_sign"], len(rows)) == (True, False, 3)
+    assert flipped["earlier_effect"] == pytest.approx(-1, abs=0.2)
+    assert opposite["p_adjusted"] == pytest.approx(3 * opposite["p_value"], rel=1e-9, abs=0)
+    assert "other allele of 'rs2'" in " ".join(document["notes"])
+
+
+def test_a_pair_that_cannot_be_matched_is_named(run, folder):
+    write_study("study.bed", *cohort(0))
+    (folder / "pairs.csv").write_text(
+        "features,counted_allele,other_allele\n"
+        "rs2 & rs27,A & A,G & G\nrs42 & rs67,A & A,G & C\nrs1 & rs99,A & A,G & G\n"
+    )
+    result = run("interactions study.bed --only pairs.csv")
+    assert "Of the 1 group from pairs.csv, 1 is significant" in result.stdout
+    assert "other alleles: 'rs67', 'rs99'" in result.stderr
+    assert "input" in run("interactions study.bed --only pairs.csv --output pairs.csv", code=1).stderr
+    assert "lists no groups" in run("interactions study.bed --only table.csv", code=1).stderr
+
+
+def test_a_plain_table_has_replication_and_a_page(run, folder):
+    run("interactions table.csv --target outcome --top 2 --output pairs.csv")
+    run("interactions table.csv --target outcome --only pairs.csv --output again.csv --report page.html")
+    assert pd.read_csv("again.csv")["same_sign"][0]
+    assert "has 1 interacting pair" in " ".join((folder / "page.html").read_text().split())
+
+
+@pytest.mark.parametrize("command", ["select --max-order 2", "interactions"])
+def test_the_page_of_a_study(run, folder, command):
+    calls, trait = cohort(0)
+    names = [f"<i>{number}" for number in range(80)]
+    write_study("study.bed", calls, trait, sid=names, fid=range(1000), iid=range(1000))
+    (folder / "study.cov").write_text("FID IID age\n" + "".join(f"{n} {n} {n % 47}\n" for n in range(1000)))
+    shown = run(f"{command} study.bed --covar study.cov --report page.html").stdout
+    page = " ".join((folder / "page.html").read_text().split())
+    assert "Stand-ins for '<i>2'" in shown
+    assert "has 1 locus and 2 interacting pairs" in page
+    assert "adjusts for 1 covariate: age" in page
+    assert all(part in page for part in ("Manhattan plot", "λ = ", "Map of pairs", "<th>GA</th>", "&lt;i&gt;27"))
+    assert "<i>" not in page
