@@ -5,6 +5,8 @@ matrix of samples by samples. As in REGENIE (Mbatchou and others, 2021), each sa
 alone, and the prediction joins the model as a covariate.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import linalg, sparse
 from scipy.special import chdtrc
@@ -44,13 +46,21 @@ def _markers(model: Model, variants: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return columns, counts
 
 
-def _is_heritable(gram: np.ndarray, products: np.ndarray, n_free: int) -> bool:
-    """The score test of a variance component, with Satterthwaite's tail. The residuals have a variance of 1."""
-    mean = float(np.trace(gram))
-    if not (variance := 2 * (float(np.linalg.norm(gram)) ** 2 - mean**2 / n_free)) > 1e-6 * mean**2:
+def _is_heritable(traces: tuple[float, float], products: np.ndarray, n_free: int) -> bool:
+    """The score test of a variance component, with Satterthwaite's tail, for residuals with a variance of 1.
+
+    `traces` are those of the markers' Gram matrix and of its square.
+    """
+    mean, variance = traces[0], 2 * (traces[1] - traces[0] ** 2 / max(n_free, 1))
+    if not variance > 1e-6 * mean**2:
         return False
     scale = 2 * mean / variance
     return bool(chdtrc(mean * scale, np.sum(products**2, axis=0).max() * scale) * products.shape[1] < HERITABLE)
+
+
+def _standardised(residuals: np.ndarray, n_free: int) -> np.ndarray:
+    spreads = np.sqrt(np.sum(residuals**2, axis=0) / max(n_free, 1))
+    return (residuals / np.where(spreads > 0, spreads, np.inf)).astype(np.float32)
 
 
 def _penalty(sizes: np.ndarray, squares: np.ndarray, n_free: int) -> float:
@@ -61,28 +71,12 @@ def _penalty(sizes: np.ndarray, squares: np.ndarray, n_free: int) -> float:
 
 
 class Background:
-    """The ridge regression of a model's residuals. Predictions are (samples, outcomes)."""
+    """One ridge regression of residuals on markers. Predictions are (samples, outcomes)."""
 
     def __init__(self, columns: np.ndarray, counts: np.ndarray, residuals: np.ndarray, inverse: np.ndarray) -> None:
         self.columns, self._residuals, self._slopes = columns, residuals, inverse @ (counts @ residuals)
-        self._inverse, self._pulls = inverse, inverse @ counts  # how each sample moves the slopes
+        self._counts, self._inverse, self._pulls = counts, inverse, inverse @ counts  # how each sample moves the slopes
         self._fitted, self._leverages = counts.T @ self._slopes, np.einsum("ji,ji->i", counts, self._pulls)
-
-    @classmethod
-    def fit(cls, model: Model, variants: np.ndarray) -> Background | None:
-        """None if the variants, which are in their order along the genome, predict nothing."""
-        (columns, counts), n_free = _markers(model, variants), model.n_rows - model.projection.rank
-        spreads = np.sqrt(np.sum(model.residuals**2, axis=0) / max(n_free, 1))
-        if n_free < 2 or not spreads.all():
-            return None
-        residuals = (model.residuals / spreads).astype(np.float32)
-        gram, products = counts @ counts.T, counts @ residuals
-        if not _is_heritable(gram, products, n_free):
-            return None
-        sizes, axes = linalg.eigh(gram, driver="evd", overwrite_a=True)
-        sizes = np.maximum(sizes, 0)
-        penalty = _penalty(sizes, np.mean((axes.T @ products) ** 2, axis=1), n_free)
-        return cls(columns, counts, residuals, axes / (sizes + penalty) @ axes.T)
 
     def predict(self, without: np.ndarray | None = None) -> np.ndarray | None:
         """Of each sample from the others, as if some variants had never been among the markers."""
@@ -95,11 +89,54 @@ class Background:
             leverages -= np.einsum("ji,ji->i", undone, pulls)
         return self._residuals - (self._residuals - fitted) / (1 - leverages[:, None])
 
+    def inflation(self, influence: np.ndarray) -> float:
+        """By how much an estimate's variance grows because the background is not known, but fitted beside it."""
+        own = influence.astype(np.float32)
+        explained = np.vdot(self._counts @ own, self._pulls @ own) / max(np.vdot(own, own), np.finfo(np.float32).tiny)
+        return max(float((1 - self._leverages.mean()) / (1 - explained)), 1.0)
+
+
+@dataclass(frozen=True)
+class Kinship:
+    """The markers and the residuals, both rid of the covariates, and the eigenvectors of the markers' Gram matrix."""
+
+    columns: np.ndarray
+    counts: np.ndarray
+    residuals: np.ndarray
+    sizes: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def of(cls, model: Model, variants: np.ndarray) -> Kinship | None:
+        """None if the variants, which are in their order along the genome, predict nothing."""
+        (columns, counts), n_free = _markers(model, variants), model.n_rows - model.projection.rank
+        gram, residuals = counts @ counts.T, _standardised(model.residuals, n_free)
+        if not _is_heritable((float(np.trace(gram)), float(np.vdot(gram, gram))), counts @ residuals, n_free):
+            return None
+        sizes, axes = linalg.eigh(gram, driver="evd", overwrite_a=True)
+        return cls(columns, counts, residuals, np.maximum(sizes, 0), axes)
+
+    def background(self, model: Model) -> Background | None:
+        """Of what a model's terms leave, when they are fitted by generalised least squares."""
+        design, n_free = _orthonormal_design(model), model.n_rows - model.projection.rank
+        products = self.counts @ _standardised(self.residuals - design.T @ (design @ self.residuals), n_free)
+        if not _is_heritable((float(self.sizes.sum()), float(self.sizes @ self.sizes)), products, n_free):
+            return None
+        penalty = _penalty(self.sizes, np.mean((self.axes.T @ products) ** 2, axis=1), n_free)
+        inverse = self.axes / (self.sizes + penalty) @ self.axes.T
+        whitened = design - design @ self.counts.T @ inverse @ self.counts
+        slopes = np.linalg.lstsq(whitened @ design.T, whitened @ self.residuals, rcond=1e-5)[0]
+        return Background(self.columns, self.counts, self.residuals - design.T @ slopes, inverse)
+
 
 def beside(model: Model, background: Background | None, without: np.ndarray | None = None) -> Model:
     """The model with this background in place of any other."""
     given: tuple[Basis, ...] = ()
+    inflation = None
     if background is not None and (predicted := background.predict(without)) is not None:
         n_rows, width = predicted.shape
+        inflation = background.inflation
         given = (Basis(np.tile(np.arange(width, dtype=np.int32), (n_rows, 1)), predicted.astype(np.float32), width),)
-    return Model(model.coder, model.family, model.sampling._replace(given=given), model.terms, model.fit)
+    return Model(
+        model.coder, model.family, model.sampling._replace(given=given, inflation=inflation), model.terms, model.fit
+    )

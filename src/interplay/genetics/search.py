@@ -24,7 +24,7 @@ from ..regression.model import Model
 from ..regression.terms import Coding, Columns, Form, Term
 from ..report.study import StudyFindings
 from ..selectors.selection import Selection
-from .background import Background, beside
+from .background import Kinship, beside
 from .linkage import Clumps, Linkage
 from .plan import CONTENDERS, MOST_PARTS, NOMINEES
 from .survey import survey
@@ -78,10 +78,11 @@ class GeneticSearch(Search):
         scope = replace(self.scope, listed=self.scope.listed and max(self.scope.listed, NOMINEES))
         self.nominator, self.variants = _ClumpingNominator(self, scope), self.places.among(self.scope.columns)
 
-        self.background, loci = Background.fit(base, self.variants), dict[Columns, Entry]()
-        if self.background is not None:
+        self.kinship, loci = Kinship.of(base, self.variants), dict[Columns, Entry]()
+        self.background = self.kinship and self.kinship.background(base)
+        if self.kinship and self.background:
             loci, with_loci = self._loci()
-            base = beside(base, Background.fit(with_loci, self.variants) if loci else self.background)
+            base = beside(base, self.kinship.background(with_loci) if loci else self.background)
         if base.sampling.given:
             self.study.notes.append("The tests allow for relatives and for a polygenic background.")
         stepwise = Stepwise(base, self.main_plan, self.test)
@@ -127,9 +128,9 @@ class GeneticSearch(Search):
     def final_model(self) -> Model:
         """For sizes of effects. A background that was fitted before the sets entered has taken a part of theirs."""
         model = self.stepwise.model
-        if not model.sampling.given or all(len(columns) == 1 for columns in self.stepwise.entries):
+        if not (self.kinship and model.sampling.given and self.stepwise.entries):
             return model
-        return beside(plain := beside(model, None), Background.fit(plain, self.variants))
+        return beside(plain := beside(model, None), self.kinship.background(plain))
 
     def _is_significant(self, entry: Entry) -> bool:
         return entry.log_adjusted <= self.plan.log_alpha

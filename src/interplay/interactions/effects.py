@@ -55,6 +55,7 @@ def _variance(model: Model, influence: np.ndarray, residuals: np.ndarray) -> np.
         expected *= np.sum(residuals**2 / model.fit.variances) / model.n_rows
     variance = np.maximum(expected, sandwich)
     variance *= bartlett_factor(influence, residuals) if model.sampling.is_serial else 1
+    variance *= 1 if model.sampling.inflation is None else model.sampling.inflation(influence)
     return variance * model.n_rows / max(model.n_rows - model.projection.rank, 1)
 
 

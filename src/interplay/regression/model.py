@@ -1,6 +1,6 @@
 """An additive model of the target."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ class Sampling(NamedTuple):
     groups: Basis | None = None  # an indicator for each set of rows that may be alike in ways that no column shows
     is_serial: bool = False  # Neighbouring rows may be.
     given: tuple[Basis, ...] = ()  # functions beside the terms, such as what the rows of relatives predict
+    inflation: Callable[[np.ndarray], float] | None = None  # of an estimate's variance, if those were fitted too
 
 
 class Model:

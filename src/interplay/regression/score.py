@@ -107,7 +107,7 @@ def removal_test(model: Model, terms: Iterable[Term]) -> Evidence:
 def _judge(
     model: Model, direction: np.ndarray, residuals: np.ndarray, freedom: float, is_single: bool
 ) -> tuple[Evidence, np.ndarray]:
-    (groups, is_serial, _), weighted = model.sampling, model.fit.weights * direction
+    (groups, is_serial, *_), weighted = model.sampling, model.fit.weights * direction
     parts = model.fit.scores_along(direction, residuals)
     score, n_units = float(parts.sum()), model.n_rows - model.projection.rank
     length = score / max(np.vdot(weighted, direction), np.finfo(float).tiny)
