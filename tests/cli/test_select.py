@@ -1,4 +1,6 @@
 import gzip
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -150,3 +152,14 @@ def test_a_time_with_an_event(run, run_json, table):
     assert run_json("interactions t.csv -t months --event status")["interactions"][0]["features"] == ["left", "right"]
     assert "Mean concordance" in run("compare t.csv -t months --event status -m fcbf --folds 2").stdout
     assert "'ward' must be 1 or true" in run("select t.csv -t months --event ward", code=1).stderr
+
+
+def test_the_check_and_p_values_are_shown(run, run_json, table):
+    shown = run(f"{SELECT} --max-order 2 --covariates weight --check --report page.html").stdout
+    assert "the kept columns score 1.000, against" in shown
+    assert "kept 2 of 4 columns" in shown
+    assert re.search(r"p adjusted.*\n.* \d\.\de-\d+  kept with", shown)
+    assert "the kept columns score 1.000" in Path("page.html").read_text("utf-8")
+    assert run_json(f"{SELECT} -m fcbf --check")["check"]["scoring"] == "roc_auc"
+    table.head(8).to_csv("few.csv", index=False)
+    assert "The check could not be made" in run("select few.csv -t outcome --check").stderr

@@ -9,6 +9,7 @@ import pytest
 from discovery import SELECTORS
 from samples import mixed_table, random_levels
 from scipy import sparse
+from scipy.stats import chi2
 from sklearn.exceptions import NotFittedError
 
 from interplay import FAST, FCBF, InteractionSelector, ReliefF
@@ -31,7 +32,8 @@ def test_confirmed_interactions_appear_throughout_under_the_names_supplied(study
     report = selector.report(names=study[0].columns)
     assert "gene and smoker interact" in text_of(report)
     assert "no test" not in text_of(report)
-    assert f"{selector.interactions_.synergy[0]:.3f}" in text_of(report, "graph")
+    strength = f"{-np.expm1(-chi2.isf(selector.interactions_.p_value[0], 1) / 600):.0%}"
+    assert all(strength in text_of(report, section) for section in ("graph", "interactions"))
     assert "smoker and gene Share of rows where disease is “case”" in text_of(report, "pairs")
     assert "Pairs all of them 10 10" in text_of(report, "method")
 
@@ -48,7 +50,8 @@ def test_a_triple_gets_a_line_but_no_heat_map():
 def test_covariates_alone_are_no_finding():
     X = random_levels(200, [2] * 5)
     report = InteractionSelector(max_order=1, covariates=[0]).fit(X[:, :4], X[:, 4]).report()
-    assert "kept as a covariate, not on evidence. No other stood out from chance." in text_of(report)
+    assert "No column was kept" in text_of(report)
+    assert "The results allow for x0" in text_of(report)
 
 
 def test_a_selector_without_tests_says_so(study):
@@ -95,9 +98,9 @@ def test_names_and_notes_can_be_supplied():
     X = random_levels(100, [2, 2, 2])
     selector = FCBF(1).fit(sparse.csr_array(X), X[:, 1])
     report = selector.report(names=["ant", "bee", "cat"], notes=["Skipped a title."])
-    assert "It is bee." in text_of(report)
+    assert "bee tells most" in text_of(report)
     assert "Skipped a title." in text_of(report, "notes")
-    assert "It is x1." in text_of(selector.report())
+    assert "x1 tells most" in text_of(selector.report())
     with pytest.raises(ValueError, match="each of 3 columns; got 2"):
         selector.report(names=["ant", "bee"])
 

@@ -56,6 +56,9 @@ def main() -> None:
 )
 @click.option("-o", "--output", type=FILE, help="Write the identifiers, the kept columns and the target.")
 @_report_option
+@click.option(
+    "--check", is_flag=True, help="Score the kept columns and all columns on held-out rows. Selects 5 more times."
+)
 @click.option("--summary", type=FILE, help="Write a table with a verdict on every column.")
 @click.option("--names", type=FILE, help="Write the kept names, one a line, as plink --extract takes them.")
 @_distance_option

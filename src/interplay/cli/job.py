@@ -54,8 +54,9 @@ class Job:
         return cls(dataset, y, read_target(y, len(y), task)[0], given, list(dataset.notes))
 
     def note(self, note: str) -> None:
-        self.notes.append(note)
-        tell(f"Note: {note}")
+        if note not in self.notes:
+            self.notes.append(note)
+            tell(f"Note: {note}")
 
     @property
     def covariates(self) -> list[str]:

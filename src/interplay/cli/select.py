@@ -8,8 +8,11 @@ import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 from ..files import write_frame, write_selection
+from ..files.names import listed
+from ..interactions.verdicts import COVARIATE, GROUPS_THE_ROWS
 from ..methods import method_label
-from ..report.wording import counted
+from ..report.check import Check
+from ..report.wording import counted, p_value, percent
 from ..selectors.document import describe_selection
 from .apply import ALLELES
 from .document import print_document
@@ -21,7 +24,7 @@ from .tuning import adapt, make_selectors
 from .working import working
 
 _MOST_KEPT_SHOWN, _MOST_DROPPED_SHOWN, _MOST_GROUPS_SHOWN = 50, 10, 20
-_SHOWN_FIELDS = ["rank", "feature", "chromosome", "position", "type", "importance", "verdict"]
+_SHOWN_FIELDS = ["rank", "feature", "chromosome", "position", "type", "importance", "p_adjusted", "verdict"]
 
 
 def run(
@@ -30,6 +33,7 @@ def run(
     report: Path | None,
     summary: Path | None,
     names: Path | None,
+    check: bool,
     seed: int,
     as_json: bool,
     threads: int | None,
@@ -45,6 +49,7 @@ def run(
     findings = _findings(selector, job)
     selected = findings["selected"]
     note_sex_linkage(selected, job)
+    scores = _held_out_scores(selector, job, findings["ranking"], seed) if check else None
 
     if output:
         write_selection(job.dataset, [*selected, *filter(None, [job.target.event_name])], output)
@@ -53,12 +58,17 @@ def run(
     if names:
         write_name_list(selected, job, names)
     if report:
-        selector.report(report, notes=job.notes, names=job.dataset.names)
+        selector.report(report, notes=job.notes, names=job.dataset.names, check=scores)
     if as_json:
+        findings |= {} if scores is None else {"check": {**scores.attrs, "scores": scores}}
         parameters = selector.get_params(deep=False)
         print_document(job, parameters, parameters.get("random_state"), **findings)
     else:
         _show(job, method_label(selector), findings)
+        if scores is not None:
+            say()
+            say((result := Check.of(scores)).conclusion)
+            say(result.method)
     tell_written(output, summary, names, report)
 
 
@@ -73,14 +83,40 @@ def _findings(selector: Any, job: Job) -> dict[str, Any]:
     return findings
 
 
+def _held_out_scores(selector: Any, job: Job, ranking: pd.DataFrame, seed: int) -> pd.DataFrame | None:
+    """A check that cannot be made must not cost the selection."""
+    from ..evaluation import compare  # Its models take long to import.
+
+    per_row, has_two_classes = job.per_row, job.target.labels is not None and len(job.target.labels) == 2
+    for name in ranking["feature"][ranking["verdict"] == GROUPS_THE_ROWS]:
+        per_row["groups"] = job.dataset.source.column(name)
+    settings = {"scoring": "roc_auc" if has_two_classes else None, "random_state": seed, "n_jobs": selector.n_jobs}
+    try:
+        with working(job):
+            return compare(job.dataset.features, job.y, [selector], **settings, **job.typing, **per_row)
+    except ValueError as error:
+        job.note(f"The check could not be made. {error}")
+        return None
+
+
 def _show(job: Job, method: str, findings: dict[str, Any]) -> None:
     ranking = findings["ranking"]
+    if "confirmed" in ranking:
+        ranking = ranking.assign(importance=ranking["importance"].map(percent))
+    if "p_adjusted" in ranking:
+        ranking = ranking.assign(p_adjusted=ranking["p_adjusted"].map(p_value).str.replace("−", "-"))
+    is_covariate = ranking["verdict"] == COVARIATE
+    covariates, ranking = ranking["feature"][is_covariate].tolist(), ranking[~is_covariate]
     kept, dropped = ranking[ranking["kept"]], ranking[~ranking["kept"]]
     say(job.describe())
     if kept.empty:
         say(f"{method} kept nothing: no column shows enough evidence. To take the best anyway, give -k.")
     else:
         say(f"{method} kept {len(kept):,} of {counted(len(ranking), 'column')}.")
+    if covariates:
+        say(f"The results allow for {listed(covariates)}. Covariates stay in the table, and are not counted.")
+    if "confirmed" in ranking:
+        say("Importance is the share of the target's variance that a column explains.")
     _show_columns("Kept", kept, _MOST_KEPT_SHOWN)
     if len(groups := findings.get("interactions", pd.DataFrame())):
         show_groups(_title("Interactions", groups, _MOST_GROUPS_SHOWN), groups.head(_MOST_GROUPS_SHOWN))

@@ -22,7 +22,7 @@ def show_table(title: str, frame: pd.DataFrame) -> None:
     table, cells = Table(box=None, header_style="dim", padding=(0, 0, 0, 2)), frame.map(_cell_text)
     cells = cells.loc[:, cells.ne("").any()]
     for name in cells:
-        is_number = frame[name].dtype.kind in "iuf" or name in ("p_value", "position")
+        is_number = frame[name].dtype.kind in "iuf" or name in ("p_value", "p_adjusted", "importance", "position")
         table.add_column(Text(name.replace("_", " ")), justify="right" if is_number else "left", overflow="fold")
     for row in cells.itertuples(index=False):
         table.add_row(*(Text(printable(cell)) for cell in row))

@@ -80,7 +80,8 @@ def _pieces(coder: Coder, coding: Coding) -> tuple[list[Piece], bool]:
         named = zip(levels, name_values(coder.table, column, levels), strict=True)
         return [Piece(column, f"{{}} = {name}", Shape.LEVEL, level) for level, name in named], True
     if form is Form.LINE:
-        mean, spread = float(np.nanmean(values)), float(np.nanstd(values))
+        scale = abs(distinct).max()  # Squares could overflow or vanish.
+        mean, spread = (float(scale * moment(values / scale)) for moment in (np.nanmean, np.nanstd))
         return [Piece(column, "{}", Shape.LINE, mean, mean + spread)], False
     cuts = pd.Series(values).dropna().groupby(coder.code(coding).functions[values == values, 0]).min().tolist()
     cuts = list(dict.fromkeys([*cuts, float(distinct[-1])])) if form is Form.CURVE else cuts[1:]
@@ -155,10 +156,11 @@ class InteractionFeatures(TransformerMixin, BaseEstimator):
 
     Examples
     --------
-    >>> import numpy as np
+    >>> import numpy as np, pandas as pd
     >>> X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=["a", "b", "c", "d"])
     >>> noise = np.random.default_rng(1).normal(size=300)
-    >>> InteractionFeatures().fit(X, X["a"] * X["c"] + noise).get_feature_names_out().tolist()
+    >>> features = InteractionFeatures(InteractionSelector(keep="minimal"))
+    >>> features.fit(X, X["a"] * X["c"] + noise).get_feature_names_out().tolist()
     ['a', 'c', 'a × c']
     """
 

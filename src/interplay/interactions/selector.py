@@ -150,6 +150,7 @@ class InteractionSelector(Selector):
         study = Study.of(table, target, covariates, self.categorical_features)
         selection = judge_columns(search := self._search(study), self.keep)
         selection.reading = Reading.of(table, target).after(study.table.n_rows, study.describe_target(), study.notes)
+        selection.covariates, self._scale = covariates.tolist(), _scale(study)
         self._warn(selection, is_empty=selection.kept.sum() == len(covariates) and count is None)
 
         flag_leaks(study, selection, search.stepwise.base.sampling.is_serial)
@@ -180,6 +181,11 @@ class InteractionSelector(Selector):
             raise ValueError(f"Effects are known for each kept column and each confirmed interaction, not for {asked}.")
         return cells.ordered(names[positions].tolist()).frame()
 
+    def _findings(self, names: Any) -> Any:
+        from ..selectors.findings import with_effects
+
+        return with_effects(super()._findings(names), self._scale, lambda at: self.effects(self._reading.names[at]))
+
     def _warn(self, selection: Selection, is_empty: bool) -> None:
         if n_untested := np.count_nonzero(selection.verdicts == NOT_TESTED):
             message = f"The budget ran out with {n_untested:,} columns not tested. Raise effort to test them."
@@ -191,6 +197,14 @@ class InteractionSelector(Selector):
                 NothingSelectedWarning,
                 stacklevel=6,
             )
+
+
+def _scale(study: Study) -> tuple[str, list[str]]:
+    """That of the effects, and the target's classes if it is read as such."""
+    target = study.target
+    if study.readings.classes is None or study.readings.numbers is not None:
+        return "units" if target.survival is None else "log-hazard", []
+    return "log-odds", [str(label) for label in (np.unique(target.values) if target.labels is None else target.labels)]
 
 
 def _whole_sets_first(selection: Selection, count: int, covariates: np.ndarray) -> list[int]:

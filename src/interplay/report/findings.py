@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..information.tree import Tree
+from .effects import Contrast, Profile
+from .heat import HeatMap
 
 
 @dataclass(frozen=True)
@@ -14,26 +16,12 @@ class Link:
     """Columns that tell more about the target together than apart, or less."""
 
     columns: tuple[int, ...]
-    synergy: float  # in bits; negative for redundancy
-    # Only a confirmed interaction has these:
-    information: float | None = None
-    p_adjusted: float | None = None
+    strength: float  # a share of the target's variation or entropy; negative for redundancy
+    p_adjusted: float | None = None  # of a confirmed interaction
 
     @property
     def is_synergy(self) -> bool:
-        """Columns that overlap can still interact, so a confirmed interaction counts whatever its sign."""
-        return self.synergy > 0 or self.p_adjusted is not None
-
-
-@dataclass(frozen=True)
-class HeatMap:
-    """The target by the values of two columns: the first runs down, and the second across."""
-
-    columns: tuple[int, int]
-    labels: tuple[list[str], list[str]]
-    rows: np.ndarray  # how many fall in each cell
-    totals: np.ndarray  # how many of those have `shown_class`, or the sum of their target
-    shown_class: str | None  # None for a numeric target
+        return self.strength >= 0
 
 
 @dataclass(frozen=True)
@@ -52,6 +40,13 @@ class Findings:
     tree: Tree
     search: pd.DataFrame | None  # a row per order: order, mode, groups, possible, note
     imposed: dict[str, int] = field(default_factory=dict)  # how many were kept on request, by verdict
+    event: str | None = None  # The target is the time until this.
+    row_notes: tuple[str, ...] = ()
+    covariates: list[int] = field(default_factory=list)
+    leaks: list[int] = field(default_factory=list)
+    leaders: list[int] = field(default_factory=list)  # kept on evidence, the most important first
+    profiles: list[Profile] = field(default_factory=list)
+    contrasts: dict[tuple[int, ...], Contrast | None] = field(default_factory=dict)  # by pair
 
     @cached_property
     def names(self) -> list[str]:
@@ -67,8 +62,13 @@ class Findings:
 
     @cached_property
     def kept(self) -> list[int]:
-        """Best first."""
-        return self.best_first[self.is_kept[self.best_first]].tolist()
+        """Best first, without the covariates."""
+        ranked = self.best_first[self.is_kept[self.best_first]]
+        return ranked[~np.isin(ranked, self.covariates)].tolist()
+
+    @cached_property
+    def is_confirmed(self) -> np.ndarray:
+        return np.asarray(self.columns.get("confirmed", np.zeros(len(self.columns), bool)))
 
     @cached_property
     def is_folded(self) -> np.ndarray:

@@ -68,7 +68,7 @@ def _stack(links: list[Link]) -> list[int]:
 def lay_out_graph(links: list[Link]) -> Graph:
     shown = _links_that_fit(_without_loops(links))
     heights = {column: ROW * (row + 0.5) for row, column in enumerate(_stack(shown))}
-    strongest = max((abs(link.synergy) for link in shown), default=0) or 1
+    strongest = max((abs(link.strength) for link in shown), default=0) or 1
     arcs: list[Arc] = []
     for link in shown:
         ends = [heights[column] for column in link.columns]
@@ -77,5 +77,5 @@ def lay_out_graph(links: list[Link]) -> Graph:
         reach = min(reach, _FARTHEST)
         while any(abs(reach - other) < _CLEARANCE for other in beside):
             reach += 1
-        arcs.append(Arc(link, ends, reach, height, abs(link.synergy) / strongest))
+        arcs.append(Arc(link, ends, reach, height, abs(link.strength) / strongest))
     return Graph(heights, arcs, len(links) - len(shown))

@@ -1,20 +1,36 @@
 """Shade a heat map by how far each cell lies from the whole table."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from .findings import HeatMap
 from .wording import number
 
 LEAST_ROWS = 5  # Fewer give a number that is mostly noise, and may give a person away.
 _FULL_SHADE_ERRORS = 4
 
 
+@dataclass(frozen=True)
+class HeatMap:
+    """The target by the values of two columns: the first runs down, and the second across."""
+
+    columns: tuple[int, int]
+    labels: tuple[list[str], list[str]]
+    rows: np.ndarray  # how many fall in each cell
+    totals: np.ndarray  # how many of those have `shown_class`, or the sum of their target
+    shown_class: str | None  # None for a numeric target
+
+
 class Cell(NamedTuple):
     text: str
     rows: int
     shade: float  # from -1, far below the whole table, to 1
+
+
+def event_class(classes: list[str]) -> int:
+    """Which of two classes reads as the event."""
+    return int(classes[1].lower() not in ("control", "healthy", "normal", "unaffected", "wild type"))
 
 
 def _with_margins(table: np.ndarray) -> np.ndarray:

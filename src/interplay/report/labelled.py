@@ -1,5 +1,6 @@
 """A few columns in a few labelled levels each, for showing to a reader. Plain NumPy, so that it compiles nothing."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,7 @@ from ..kernels.codes import MISSING
 from ..table.table import Table
 from ..table.target import Target
 
-_MOST_CATEGORIES = 10
+_MOST_CATEGORIES, _NAMED_OF_MANY = 12, 9  # The months fit.
 _FEWEST_DIGITS = 3  # at which a date has no time of day
 
 Show = Callable[[float, int], str]  # a value, to so many significant digits
@@ -68,13 +69,17 @@ def _categories(values: np.ndarray, show: Show) -> Labelled:
     level_of, others = np.arange(len(distinct) + 1), []
     shown = level_of[:-1]
     if len(distinct) > _MOST_CATEGORIES:
-        shown = np.sort(np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1])
+        shown = np.sort(np.argsort(-counts, kind="stable")[:_NAMED_OF_MANY])
         level_of, others = np.full(len(level_of), len(shown)), [f"{len(distinct) - len(shown):,} others"]
         level_of[shown] = np.arange(len(shown))
     level_of[-1] = MISSING  # NaN sorts past every value.
     return Labelled(
         level_of[distinct.searchsorted(values)], _tell_apart(distinct[shown].tolist(), len(shown), show) + others
     )
+
+
+def is_pool(label: str) -> bool:
+    return bool(re.fullmatch(r"[\d,]+ others", label))
 
 
 class Sample(NamedTuple):
@@ -107,5 +112,8 @@ def sample_columns(table: Table, columns: np.ndarray, rows: np.ndarray | None = 
 
 
 def sample_target(target: Target, rows: np.ndarray | None = None) -> Sample:
+    if target.survival is not None:  # A reader is shown who had the event.
+        events = target.survival.events if rows is None else target.survival.events[rows]
+        return Sample(events.astype(np.int32), False, partial(_show_label, np.array(["no", "yes"])))
     show = _show_number if target.labels is None else partial(_show_label, target.labels)
     return Sample(target.values.copy() if rows is None else target.values[rows], target.is_numeric, show)

@@ -70,6 +70,9 @@ class PairTables:
             row[b] = max(2 - 2 * _entropy(counts) / apart, 0) if apart else 0
         return row
 
+    def target_entropy(self, a: int, b: int) -> float:
+        return _entropy(self.counts_of(a, b).sum((0, 1)))
+
     def clear_synergy(self, a: int, b: int) -> float:
         """I(A;B|Y) − I(A;B) in bits, less what chance adds to each term. It is 0 unless it stands out."""
         counts = self.counts_of(a, b)
@@ -79,4 +82,4 @@ class PairTables:
         synergy = float(bits[0] - bits[1])
         log_p = chi2_log_p(deviance / thinness(freedom, excess), freedom)
         is_real = log_p[bits.argmax()] < math.log(_FALSE_ALARMS / len(self.counts))
-        return synergy if is_real and abs(synergy) > _LEAST_SHARE * _entropy(counts.sum((0, 1))) else 0.0
+        return synergy if is_real and abs(synergy) > _LEAST_SHARE * self.target_entropy(a, b) else 0.0

@@ -6,7 +6,7 @@ import zlib
 from typing import NamedTuple
 
 from .findings import Findings
-from .wording import clip, number
+from .wording import clip, number, percent
 
 _ROWS_SHOWN = 50
 _MOST_PACKED_BYTES = 800_000
@@ -24,7 +24,7 @@ def tabulate_verdicts(findings: Findings) -> Verdicts:
     fields: list[list] = [
         ranked["kept"].tolist(),
         *([clip(text) for text in texts.tolist()] for texts in (ranked.index, ranked["verdict"])),
-        [number(value) for value in ranked["importance"].tolist()],
+        list(map(percent if "confirmed" in findings.scores else number, ranked["importance"].tolist())),
         ranked["type"].tolist(),
         [f"{count:,}" for count in ranked["missing"].tolist()],
     ]

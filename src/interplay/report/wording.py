@@ -25,6 +25,10 @@ def p_value(p: float) -> str:
     return "< 1e−300" if p < 1e-300 else "1" if p == 1 else number(p)
 
 
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0995 or not share else f"{share:.1%}" if share >= 0.0005 else "< 0.1%"
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -35,4 +39,10 @@ def clip(text: Any, length: int = _LONGEST_TEXT) -> str:
     return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
 
 
-FILTERS: dict[str, Callable[..., str]] = {"number": number, "p_value": p_value, "counted": counted, "clip": clip}
+FILTERS: dict[str, Callable[..., str]] = {
+    "number": number,
+    "p_value": p_value,
+    "percent": percent,
+    "counted": counted,
+    "clip": clip,
+}

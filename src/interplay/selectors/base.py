@@ -28,6 +28,7 @@ from .summary import summarise
 
 if TYPE_CHECKING:
     from ..report import Report
+    from ..report.findings import Findings
 
 
 def resolve_count(wanted: float | None, n_columns: int, name: str = "n_features_to_select") -> int | None:
@@ -202,25 +203,31 @@ class Selector(SelectorMixin, BaseEstimator):
         *,
         notes: Sequence[str] = (),
         names: Sequence[Hashable] | None = None,
+        check: pd.DataFrame | None = None,
     ) -> Report:
         """A page that explains the selection. It displays in a notebook, and is written to `path` if one is given.
 
-        `notes` are sentences to close it with, and `names` replace those of all the columns.
+        `notes` are sentences to close it with, and `names` replace those of all the columns. `check` is the result
+        of `compare` for just this method, which adds its held-out score.
         """
         from ..report import selection_report, study_report  # A fit needs neither it nor its libraries.
-        from .findings import collect_findings
+        from ..report.check import Check
 
         check_is_fitted(self, "support_")
+        held_out = None if check is None else Check.of(check)
         if (study := self._selection.study) is not None:
+            notes = notes if held_out is None else [*notes, held_out.conclusion, held_out.method]
             report = study_report(study, notes, self._reading.names[self.support_].tolist(), self._selection.search)
         else:
-            findings = collect_findings(
-                repr(self), self._reading, self._selection, self.ranking_, self._evidence, names
-            )
-            report = selection_report(findings, list(dict.fromkeys([*self._reading.notes, *notes])))
+            report = selection_report(self._findings(names), notes, held_out)
         if path is not None:
             report.save(path)
         return report
+
+    def _findings(self, names: Sequence[Hashable] | None) -> Findings:
+        from .findings import collect_findings
+
+        return collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,21 +1,27 @@
 """Turn what a fitted selector remembers into the report's plain data."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri_exp
 
 from ..information.tree import Tree, strongest_tree
-from ..report.findings import Findings, HeatMap, Link
+from ..report.effects import contrast, profiles
+from ..report.findings import Findings, Link
+from ..report.heat import HeatMap, event_class
 from .evidence import Evidence
-from .selection import Reading, Selection
+from .selection import KEPT_FOR_COUNT, Reading, Selection
 from .summary import summarise
 
-_MOST_HEAT_MAPS = 4
-_ON_REQUEST = ("kept as ", "kept to ")  # … a covariate, … reach the count
+_MOST_HEAT_MAPS, _MOST_PROFILES, _MOST_CONTRASTS = 4, 6, 10
+_SPELLED_OUT = {
+    "kept alone": "kept: it matters by itself",
+    "kept with {partners}": "kept: its effect depends on {partners}",
+}
 
 
 def collect_findings(
@@ -30,7 +36,11 @@ def collect_findings(
     # A bare position would read as a count in a sentence, so it gets scikit-learn's name.
     prefix = "x" if given.equals(pd.RangeIndex(len(given))) else ""
     shown_names = pd.Index([f"{prefix}{name}" for name in given], dtype=object)
-    confirmed = _confirmed_links(selection.interactions, reading.names)
+    confirmed = _confirmed_links(selection.interactions, reading)
+    verdicts = selection.verdicts.copy()
+    verdicts[selection.kept] = [_SPELLED_OUT.get(verdict, verdict) for verdict in verdicts[selection.kept]]
+    is_found = selection.kept & (selection.verdicts != KEPT_FOR_COUNT)
+    is_found[selection.covariates] = False
     links = [*(confirmed or []), *_measured_links(evidence, selection.kept, with_synergy=confirmed is None)]
     return Findings(
         method=method,
@@ -38,40 +48,69 @@ def collect_findings(
         target_reading=reading.target,
         n_rows=reading.n_rows,
         n_rows_drawn=evidence.n_rows,
-        columns=summarise(replace(reading, names=shown_names), selection, ranking),
+        columns=summarise(replace(reading, names=shown_names), replace(selection, verdicts=verdicts), ranking),
         scores=list(selection.scores),
         representatives=selection.representatives,
         interactions=confirmed,
         links=links,
-        heat_maps=[_heat_map(evidence, pair) for pair in _leading_pairs(evidence, selection.kept, links)],
+        heat_maps=[
+            _heat_map(evidence, pair)
+            for pair in _leading_pairs(evidence, is_found | (selection.verdicts == KEPT_FOR_COUNT), links)
+        ],
         tree=selection.tree or _small_tree(evidence),
         search=selection.search,
-        imposed=Counter(verdict for verdict in selection.verdicts[selection.kept] if verdict.startswith(_ON_REQUEST)),
+        imposed=Counter(selection.verdicts[selection.verdicts == KEPT_FOR_COUNT]),
+        event=reading.event_name,
+        row_notes=reading.notes,
+        covariates=selection.covariates,
+        leaks=selection.leaks,
+        leaders=_leaders(selection, np.flatnonzero(is_found), ranking),
     )
 
 
-def _confirmed_links(interactions: pd.DataFrame | None, names: pd.Index) -> list[Link] | None:
+def _leaders(selection: Selection, found: np.ndarray, ranking: np.ndarray) -> list[int]:
+    """The most important first. Where a method confirms columns, only those lead."""
+    if (is_confirmed := selection.scores.get("confirmed")) is not None:
+        found = found[is_confirmed[found]]
+    return found[np.lexsort((ranking[found], -selection.importances[found].round(12)))].tolist()
+
+
+@np.errstate(over="ignore", invalid="ignore")  # A target near the largest float has no intervals.
+def with_effects(
+    findings: Findings, scale: tuple[str, list[str]], effects: Callable[[list[int]], pd.DataFrame]
+) -> Findings:
+    """`effects` gives a selector's own for the columns at some positions."""
+    is_number = findings.columns["type"].isin(["numeric", "date"]).to_numpy()
+    alone = {column: effects([column]) for column in findings.leaders[:_MOST_PROFILES]}
+    pairs = (link.columns for link in (findings.interactions or [])[:_MOST_CONTRASTS] if len(link.columns) == 2)
+    contrasts: dict = {pair: contrast(effects(list(pair)), *scale) for pair in pairs}
+    return replace(findings, profiles=profiles(alone, *scale, is_number), contrasts=contrasts)
+
+
+def _confirmed_links(interactions: pd.DataFrame | None, reading: Reading) -> list[Link] | None:
+    """Strength is Cox and Snell's partial R², for one degree of freedom with the test's p-value."""
     if interactions is None:
         return None
+    squares = ndtri_exp(interactions["log10_p"].to_numpy(float) * np.log(10) - np.log(2)) ** 2
     return [
-        Link(tuple(map(names.get_loc, row.features)), row.synergy, row.information, row.p_adjusted)
-        for row in interactions.itertuples()
+        Link(tuple(map(reading.names.get_loc, row.features)), strength, row.p_adjusted)
+        for row, strength in zip(interactions.itertuples(), -np.expm1(-squares / reading.n_rows), strict=True)
     ]
 
 
 def _measured_links(evidence: Evidence, kept: np.ndarray, with_synergy: bool) -> list[Link]:
     """Those among kept columns, and each dropped column's strongest overlap with a kept one. Strongest first."""
     links = [
-        Link((first, second), evidence.tables.clear_synergy(a, b))
+        Link((first, second), evidence.tables.clear_synergy(a, b) / (evidence.tables.target_entropy(a, b) or 1))
         for (a, first), (b, second) in combinations(enumerate(evidence.columns), 2)
     ]
-    links.sort(key=lambda link: -abs(link.synergy))
+    links.sort(key=lambda link: -abs(link.strength))
     chosen: list[Link] = []
     attached: set[int] = set()
     for link in links:
         dropped = {column for column in link.columns if not kept[column]}
-        is_overlap = link.synergy < 0 and len(dropped) < 2 and not dropped & attached
-        if is_overlap or (with_synergy and link.synergy > 0 and not dropped):
+        is_overlap = link.strength < 0 and len(dropped) < 2 and not dropped & attached
+        if is_overlap or (with_synergy and link.strength > 0 and not dropped):
             chosen.append(link)
             attached |= dropped
     return chosen
@@ -104,7 +143,7 @@ def _heat_map(evidence: Evidence, pair: tuple[int, ...]) -> HeatMap:
 def _telling_class(counts: np.ndarray, classes: list[str]) -> int:
     """Of two classes, the one that reads as the event. Of more, the one whose share varies most between cells."""
     if len(classes) == 2:
-        return int(classes[1].lower() not in ("control", "healthy", "normal", "unaffected", "wild type"))
+        return event_class(classes)
     expected = counts.sum(2, keepdims=True) * counts.sum((0, 1)) / max(counts.sum(), 1)
     return int(np.abs(counts - expected).sum((0, 1)).argmax())
 

@@ -78,6 +78,7 @@ class Selection:
     order: np.ndarray | None = None  # The best columns, best first. The rest follow: kept ones, then by importance.
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # more columns for the summary
     groups: list[tuple[int, ...]] = field(default_factory=list)  # columns that are kept together
+    covariates: list[int] = field(default_factory=list)
     leaks: list[int] = field(default_factory=list)  # columns that give the target away
     tree: Tree | None = None
     interactions: pd.DataFrame | None = None  # confirmed ones, as `find_interactions` lays them out
