@@ -34,7 +34,10 @@ FAILED_ASSAY = "set aside: its missing calls predict the target"
 
 class _ClumpingNominator(Nominator):
     def __init__(self, search: GeneticSearch, scope: Scope) -> None:
-        super().__init__(search.study, search.main_plan, scope, search.rng)
+        """A part of the genome gets its share of the budget."""
+        share = len(scope.columns) / len(search.scope.columns) if len(scope.columns) else 1
+        plan = replace(search.main_plan, effort=search.main_plan.effort * share)
+        super().__init__(search.study, plan, scope, search.rng)
         self.linkage = search.linkage
 
     def single_columns(self, model: Model) -> Iterator[Candidate]:
