@@ -64,3 +64,10 @@ def test_the_page_of_a_study(run, folder, command):
     assert "adjusts for 1 covariate: age" in page
     assert all(part in page for part in ("Manhattan plot", "λ = ", "Map of pairs", "<th>GA</th>", "&lt;i&gt;27"))
     assert "<i>" not in page
+
+
+def test_the_pairs_that_plink_wrote_can_be_tested(run_json, folder):
+    write_study("study.bed", *cohort(0))
+    (folder / "plink.epi.qt").write_text("CHR1 SNP1 CHR2 SNP2     BETA_INT \n   1  rs2    2 rs27         1.02 \n")
+    (pair,) = run_json("interactions study.bed --only plink.epi.qt")["interactions"]
+    assert pair["features"] == ["rs2", "rs27"]

@@ -141,3 +141,22 @@ def test_every_pair_under_a_p_value(rng, test):
     listed = find_interactions(X, y, top=1, max_p=0.05, test=test)
     assert len(listed) > 1
     pd.testing.assert_frame_equal(listed, every[every.p_value <= 0.05])
+
+
+@pytest.mark.parametrize("kind", ["three classes", "all assays fail", "no variant is left", "dosages"])
+def test_odd_studies_give_a_result_and_a_page(load, rng, kind):
+    calls = linked(rng, 400, 40)
+    X, trait = load(calls, calls[:, 9] + product(calls, 2, 27) + rng.normal(size=400))
+    if kind == "three classes":
+        trait = pd.qcut(trait, 3, labels=["a", "b", "c"]).astype(str)
+    elif kind == "all assays fail":
+        X.loc[trait > trait.median()] = np.nan
+    elif kind == "no variant is left":
+        X = X.assign(age=trait + rng.normal(size=400), site=rng.integers(0, 3, 400))[["age", "site"]]
+    else:
+        X += rng.normal(0, 0.05, X.shape).astype(np.float32)
+    selector = select(X, trait)
+    expected = {"all assays fail": set(), "no variant is left": {"age"}}.get(kind, {"rs2", "rs9", "rs27"})
+    assert set(selector.summary().query("confirmed").index) == expected
+    assert "<h1>" in selector.report().html
+    assert (find_interactions(X, trait, top=2).p_adjusted <= 0.05).sum() == (len(expected) == 3)

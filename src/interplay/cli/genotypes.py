@@ -23,15 +23,14 @@ def with_loci(ranking: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
 
 
 def note_sex_linkage(found: Iterable[str], job: Job) -> None:
-    """Genotypes on X and Y reveal sex, which cannot be adjusted for where the files do not give it."""
-    variants = job.dataset.variants
-    if variants is None or job.dataset.sex is not None or find_names("sex", [*job.covariates, str(job.target.name)]):
+    """Genotypes on X and Y reveal sex, so they predict any trait that differs between the sexes."""
+    variants, sex = job.dataset.variants, job.dataset.sex
+    is_one_sex = sex is not None and sex.nunique() == 1
+    if variants is None or is_one_sex or find_names("sex", [*job.covariates, str(job.target.name)]):
         return
     variants = variants[variants["name"].isin(set(found))]
     if linked := variants["name"][variants["sex_chromosome"].notna()].tolist():
-        job.note(
-            f"Variants on X or Y may only stand for sex: {listed(linked)}. Give each sample's sex to adjust for it."
-        )
+        job.note(f"Variants on X or Y may only stand for sex: {listed(linked)}. Make sex a covariate to tell.")
 
 
 def write_name_list(names: Iterable[str], job: Job, path: StrPath) -> None:

@@ -40,22 +40,27 @@ class Genome:
         return align(self.places(table), earlier)
 
     def places(self, table: Table) -> Places:
-        return Places(table, self.variants.set_index("name").reindex(table.names), self.min_distance)
+        return Places(table, self.variants, self.min_distance)
 
 
 class Places:
     """Where each column of one table lies. Variants on no known chromosome count as one more, in the file's order."""
 
     def __init__(self, table: Table, variants: pd.DataFrame, min_distance: int) -> None:
-        self.table, self.variants, self.min_distance = table, variants, min_distance
-        self.is_variant = variants["position"].notna().to_numpy()
-        self.is_placed = variants["chromosome"].notna().to_numpy()
-        numbers, self.chromosome_names = pd.factorize(variants["chromosome"][self.is_variant].fillna("unplaced"))
-        self.chromosomes = np.full(table.n_columns, -1)
-        self.chromosomes[self.is_variant] = numbers
-        self.positions = variants["position"].fillna(0).to_numpy(np.int64)
+        self.table, self._variants, self.min_distance = table, variants, min_distance
+        self._rows = pd.Index(variants["name"]).get_indexer(table.names)
+        self.is_variant = self._rows >= 0
+        numbers, self.chromosome_names = pd.factorize(variants["chromosome"].fillna("unplaced"))
+        self.chromosomes = np.where(self.is_variant, numbers[self._rows], -1)
+        self.is_placed = self.is_variant & variants["chromosome"].notna().to_numpy()[self._rows]
+        self.positions = np.where(self.is_variant, variants["position"].to_numpy(np.int64)[self._rows], -1)
         self.in_order = np.lexsort((self.positions * self.is_placed, self.chromosomes))
         self.ranks = np.argsort(self.in_order)
+
+    def describe(self, columns: np.ndarray) -> pd.DataFrame:
+        """What the file says of some columns, by name. It says nothing of a covariate."""
+        described = self._variants.reindex(self._rows[columns]).astype({"position": "Int64"})
+        return described.set_axis(self.table.names[columns])
 
     def among(self, columns: np.ndarray) -> np.ndarray:
         """The variants among some columns, along the genome."""
@@ -75,8 +80,7 @@ class Places:
     def locate(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Add each member's place, alleles and frequency after the `features` of some sets. A covariate has none."""
         names = list(dict.fromkeys(name for members in frame["features"] for name in members))
-        known = self.variants.loc[names].astype({"position": "Int64"})
-        columns = self.table.names.get_indexer(known.index)
+        known = self.describe(columns := self.table.names.get_indexer(pd.Index(names, dtype=object)))
         known["frequency"] = [
             np.nanmean(self.table.cells.numbers([column])) / 2 if self.is_variant[column] else np.nan
             for column in columns

@@ -47,15 +47,12 @@ class Linkage:
     def r2(self, a: int, b: int) -> float:
         return float(self._counts(a) @ self._counts(b)) ** 2
 
-    def are_in_reach(self, a: int, b: int) -> bool:
-        chromosomes, ranks = self.places.chromosomes, self.places.ranks
-        return bool(chromosomes[a] == chromosomes[b] >= 0 and abs(ranks[a] - ranks[b]) <= REACH)
-
     def _around(self, *members: int) -> tuple[np.ndarray, np.ndarray]:
-        """The variants in reach of all members, which share a chromosome, and the r² of each with each member."""
-        places, ranks = self.places, self.places.ranks[list(members)]
-        near = places.in_order[max(ranks.max() - REACH, 0) : ranks.min() + REACH + 1]
-        near, own = near[places.chromosomes[near] == places.chromosomes[members[0]]], list(map(self._counts, members))
+        """The variants in reach of any member, which all share a chromosome, and the r² of each with each member."""
+        places, own = self.places, list(map(self._counts, members))
+        ranks = np.unique(np.add.outer(places.ranks[list(members)], np.arange(-REACH, REACH + 1)))
+        near = places.in_order[ranks[(ranks >= 0) & (ranks < len(places.ranks))]]
+        near = near[places.chromosomes[near] == places.chromosomes[members[0]]]
         tiles = (unit_counts(places.table, tile, self._step) for tile in in_tiles(places.table, near))
         return near, np.concatenate([tile @ np.transpose(own) for tile in tiles]) ** 2
 
@@ -75,7 +72,8 @@ class Linkage:
         """
         n_rows = self.places.table.n_rows / self._step
         least = max(LINKED, chdtri(1, CLEAR) / n_rows)
-        pairs = (pair for pair in combinations(columns, 2) if self.are_in_reach(*pair))
+        chromosomes = self.places.chromosomes
+        pairs = ((a, b) for a, b in combinations(columns, 2) if chromosomes[a] == chromosomes[b] >= 0)
         return any(self._around(*pair)[1].min(axis=1).max() >= least for pair in pairs)
 
     def closest(self, columns: Columns) -> float:
@@ -88,18 +86,21 @@ class Clumps:
     """Sets arrive best first. Each leads a finding of its own, or stands in for one that came before."""
 
     def __init__(self, linkage: Linkage) -> None:
-        self.linkage, self._sizes = linkage, dict[tuple[int, ...], Counter[Columns]]()  # by chromosomes and leader
+        self.linkage, self._sizes = linkage, Counter[Columns]()  # by leader
+        self._leaders: dict[tuple[int, ...], np.ndarray] = {}  # by chromosomes
 
     def place(self, columns: Columns) -> int:
         """How many sets of its clump came before this one."""
         places = self.linkage.places
-        members = tuple(sorted(columns, key=places.ranks.__getitem__))
-        sizes = self._sizes.setdefault(tuple(places.chromosomes[list(members)].tolist()), Counter())
-        leader = next((leader for leader in sizes if self._overlap(members, leader) >= SAME_FINDING), members)
-        sizes[leader] += 1
-        return sizes[leader] - 1
-
-    def _overlap(self, members: Columns, others: Columns) -> float:
-        differing = [pair for pair in zip(members, others, strict=True) if pair[0] != pair[1]]
-        is_near = all(self.linkage.are_in_reach(*pair) for pair in differing)
-        return math.prod(self.linkage.r2(*pair) for pair in differing) if is_near else 0.0
+        members = sorted(columns, key=places.ranks.__getitem__)
+        chromosomes = tuple(places.chromosomes[members].tolist())
+        leaders = self._leaders.get(chromosomes, np.empty((0, len(members)), np.intp))
+        reach = REACH * places.is_variant[members]
+        near = leaders[(abs(places.ranks[leaders] - places.ranks[members]) <= reach).all(axis=1)].tolist()
+        leader = next(
+            (own for own in near if math.prod(map(self.linkage.r2, members, own, strict=True)) >= SAME_FINDING), members
+        )
+        if not (place := self._sizes[tuple(leader)]):
+            self._leaders[chromosomes] = np.vstack([leaders, leader])
+        self._sizes[tuple(leader)] += 1
+        return place

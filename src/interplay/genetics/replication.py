@@ -34,9 +34,9 @@ def _bare(chromosome: Any) -> str:
 def _match(places: Places, name: Hashable, chromosome: Any, position: Any, *alleles: Any) -> tuple[Hashable, int]:
     """A member's name here, and its direction. It is sought by name, and else by its place."""
     if name in places.table.names:
-        found = places.variants.loc[[name]]
+        found = places.describe(places.table.positions([name]))
     else:
-        found = places.variants[places.positions == (-1 if position is None else int(position))]
+        found = places.describe(np.flatnonzero(places.is_placed & (places.positions == int(position or -1))))
         found = found[found["chromosome"].map(_bare) == _bare(chromosome)]
     for own, *now in found[_FIELDS[3:]].itertuples():
         if sign := 1 if pd.isna([*alleles, *now]).any() else direction(alleles, now):
