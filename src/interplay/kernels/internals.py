@@ -12,11 +12,18 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+def has_avx512() -> bool:
+    """Whether kernels are compiled for 32 registers of 512 bits. Other processors hold a quarter as many vectors."""
+    features = numba.config.CPU_FEATURES
+    return "+avx512bw" in (get_host_cpu_features() if features is None else features)
 
 
 @cache

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .codes import MISSING, Codes, read_column
+from .internals import has_avx512
 from .jit import helper, inline, kernel
 from .simd.integers import load_shorts, multiply_pairs, total
 from .simd.vectors import LANES, lane, load, splat
 
 SHORTS = 2 * LANES  # lanes of int16
-SIDE = 4  # Of a square of sums that stays in registers.
+SIDE = 4  # lines that are taken together
+_HELD = SIDE if has_avx512() else 2  # The side of a square of sums that stays in registers.
 LARGEST = 32767
 _CACHED_ROWS, _CACHED_LINES = 2048, 128  # Four such lines fit the first cache, and all of them the second.
 _MOST_DEVIATIONS, _CLIPPINGS = 3.0, 4
@@ -145,14 +147,35 @@ def _add_products(sums: tuple, left: Any, right: tuple) -> tuple:
 
 
 @inline
-def _load_four(lines: np.ndarray, at: int, width: int) -> tuple:
-    return load(lines, at), load(lines, at + width), load(lines, at + 2 * width), load(lines, at + 3 * width)
+def _load_held(lines: np.ndarray, at: int, width: int) -> tuple:
+    """Of `_HELD` lines. They repeat to make four, and the compiler drops the sums that are not stored."""
+    second, third, fourth = at + width, at + 2 % _HELD * width, at + 3 % _HELD * width
+    return load(lines, at), load(lines, second), load(lines, third), load(lines, fourth)
 
 
 @inline
-def _store_four(sums: tuple, unit: float, out: np.ndarray, j: int) -> None:
-    totals = total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3])
-    for step in range(SIDE):
+def _add_square(
+    left: np.ndarray, right: np.ndarray, rows: tuple[int, int], units: np.ndarray, out: np.ndarray, i: int, j: int
+) -> None:
+    """Add the products of `_HELD` lines from i and from j on. Those on the left hold only the span of rows."""
+    zero = splat(np.int32(0))
+    a = b = c = d = zero, zero, zero, zero
+    for row in range(0, rows[1] - rows[0], SHORTS):
+        ours = _load_held(left, i * left.shape[1] + row, left.shape[1])
+        theirs = _load_held(right, j * right.shape[1] + rows[0] + row, right.shape[1])
+        a, b = _add_products(a, ours[0], theirs), _add_products(b, ours[1], theirs)
+        c, d = _add_products(c, ours[2], theirs), _add_products(d, ours[3], theirs)
+    _store_held(a, units[i], out[i], j)
+    _store_held(b, units[i + 1], out[i + 1], j)
+    if _HELD == SIDE:
+        _store_held(c, units[i + 2], out[i + 2], j)
+        _store_held(d, units[i + 3], out[i + 3], j)
+
+
+@inline
+def _store_held(sums: tuple, unit: float, out: np.ndarray, j: int) -> None:
+    totals = total(sums[0]), total(sums[1]), total(sums[2 % _HELD]), total(sums[3 % _HELD])
+    for step in range(_HELD):
         out[np.uint64(j + step)] += np.float32(totals[step]) * unit
 
 
@@ -165,27 +188,20 @@ def add_rough_sums(
     Each weighted line is rounded to about `norm`. By the Cauchy-Schwarz inequality, no sum overflows if that times
     the norm of a line on the right fits 31 bits. On the diagonal, only the upper triangle is sure to be right.
     """
-    zero, width = splat(np.int32(0)), min(len(weights), _CACHED_ROWS)
+    width = min(len(weights), _CACHED_ROWS)
     buffer, units = np.empty(len(left) * width + SHORTS, np.int16), np.empty(len(left), np.float32)
-    weighted = buffer[-np.int64(buffer.ctypes.data) // 2 % SHORTS :]  # It starts on a cache line.
+    start = -np.int64(buffer.ctypes.data) // 2 % SHORTS  # of a cache line
+    weighted = buffer[start : start + len(left) * width].reshape(len(left), width)
     for top in range(0, len(weights), _CACHED_ROWS):
         part = weights[top : top + _CACHED_ROWS]
         for i in range(len(left)):
-            units[i] = _weigh(left[i, top:], part, norm, weighted[i * width :])
+            units[i] = _weigh(left[i, top:], part, norm, weighted[i])
         for first in range(0, len(right), _CACHED_LINES):
             last = min(first + _CACHED_LINES, len(right))
             for i in range(0, last if is_diagonal else len(left), SIDE):
-                for j in range(max(first, i) if is_diagonal else first, last, SIDE):
-                    a = b = c = d = zero, zero, zero, zero
-                    for row in range(0, len(part), SHORTS):
-                        ours = _load_four(weighted, i * width + row, width)
-                        theirs = _load_four(right, j * right.shape[1] + top + row, right.shape[1])
-                        a, b = _add_products(a, ours[0], theirs), _add_products(b, ours[1], theirs)
-                        c, d = _add_products(c, ours[2], theirs), _add_products(d, ours[3], theirs)
-                    _store_four(a, units[i], out[i], j)
-                    _store_four(b, units[i + 1], out[i + 1], j)
-                    _store_four(c, units[i + 2], out[i + 2], j)
-                    _store_four(d, units[i + 3], out[i + 3], j)
+                for j in range(max(first, i) if is_diagonal else first, last, _HELD):
+                    for line in range(i, i + SIDE, _HELD):
+                        _add_square(weighted, right, (top, top + len(part)), units, out, line, j)
 
 
 @kernel

@@ -49,7 +49,7 @@ def product_cost(
     """The processor cycles that `best_products` is expected to take."""
     n_pairs = math.comb(n_columns, 2) - math.comb(0 if n_required is None else n_columns - n_required, 2)
     n_sums = n_outcomes + differences
-    per_pair = n_sums * (n_rows / 56 + 8) + n_rows * (3 + n_sums) / _tile_side(n_rows, n_outcomes)
+    per_pair = n_sums * (n_rows / 36 + 12) + n_rows * (3 + n_sums) / _tile_side(n_rows, n_outcomes)
     return n_pairs * per_pair + 20 * n_columns * n_rows + 1e6
 
 

@@ -89,6 +89,7 @@ def scan_cost(n_columns: int, order: int, n_rows: int, levels: float, n_outcomes
     n_strata = max(_MOST_STRATA[order] - 2, n_outcomes)
     n_anchors = math.comb(max(n_columns - 1, 0), order - 1)
     panels = math.comb(n_columns, order) / LANES + n_anchors / 2
-    scoring = panels * levels**order * n_outcomes * (n_strata + (5 * order if order > 2 else 1))
+    per_cell = n_strata * min(n_outcomes, 6) + (5 * order if order > 2 else 1)  # Fitted to timings.
+    scoring = panels * levels**order * n_outcomes * per_cell
     by_row = n_rows * (100 * n_outcomes + levels * (n_columns + 2 * n_anchors))
     return 0.7 * scan_steps(n_columns, order, n_rows, levels, n_strata) + scoring + by_row
