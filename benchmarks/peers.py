@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 import pandas as pd
-from timing import Timed, best_time
+from timing import Timed, processor_time, timed_once
 
 # The validation scripts know how to drive Weka and praznik.
 sys.path.append(str(Path(__file__).parents[1] / "validation"))
@@ -88,14 +88,22 @@ def _write_bed(stem: Path, X: np.ndarray, y: np.ndarray) -> None:
     stem.with_suffix(".fam").write_text("".join(f"r{i} r{i} 0 0 1 {label + 1}\n" for i, label in enumerate(y)))
 
 
-def plink_pairs(X: np.ndarray, y: np.ndarray) -> Timed:
-    """The pairs that BOOST reports, best first. PLINK has no clock, so this is the whole process."""
+def _plink(X: np.ndarray, y: np.ndarray, options: str, suffix: str) -> Timed:
+    """The pairs that PLINK reports, best first. It has no clock, so this is the whole process."""
     plink = program("plink1.9")
     with TemporaryDirectory() as folder:
         _write_bed(stem := Path(folder, "table"), X, y)
-        command = (plink, "--bfile", stem, "--fast-epistasis", "boost", "--threads", "1", "--out", stem)
-        seconds = best_time(lambda: run(*command), least_runs=2).seconds
-        return Timed(seconds, pd.read_csv(stem.with_suffix(".epi.cc"), sep=r"\s+").sort_values("P"))
+        command = (plink, "--bfile", stem, *options.split(), "--threads", "1", "--out", stem)
+        seconds = timed_once(lambda: run(*command), processor_time).seconds
+        return Timed(seconds, pd.read_csv(stem.with_suffix(suffix), sep=r"\s+").sort_values("P"))
+
+
+def plink_boost(X: np.ndarray, y: np.ndarray) -> Timed:
+    return min((_plink(X, y, "--fast-epistasis boost", ".epi.cc") for _ in range(2)), key=lambda timed: timed.seconds)
+
+
+def plink_products(X: np.ndarray, trait: np.ndarray) -> Timed:
+    return _plink(X, trait, "--epistasis", ".epi.qt")
 
 
 def bitepi_triple(X: np.ndarray, y: np.ndarray) -> Timed:

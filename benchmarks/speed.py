@@ -18,34 +18,36 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import peers  # It puts the validation scripts on the path.
 
 # isort: split
 from filters import similarity_as_in_weka
 from programs import DEBIAN_WEKA_JAR
-from timing import Timed, best_time, duration, marked, planted, print_header, print_row, scaled, shape_text, timed_once
+from timing import (
+    Timed,
+    best_time,
+    duration,
+    planted,
+    print_header,
+    print_row,
+    processor_time,
+    scaled,
+    shape_text,
+    timed_once,
+)
 
 from interplay import CFS, CMIM, FAST, FCBF, JMI, MRMR, MultiSURF, ReliefF, find_interactions, pairwise
 from interplay.files import load_dataset
 from interplay.information.dependence import Dependence
 
 N_PICKS = 50
+N_COVARIATES = 10
 N_NEIGHBORS = 10
 RELIEF_THREADS = 2
+RELIEF_SHAPES = (1600, 1000), (200, 20_000), (10_000, 50)
 EXACT = 1e-9
 SINGLE_PRECISION = 1e-4
-
-NOTES = """
-Ratios in bold miss their goal. Our times are the best of at least three warm calls, from the raw table to the answer.
-Writing a peer's input is never timed. Besides the computation, the peers' times hold:
-
-- PLINK: starting the process, reading its packed file and writing the best pairs. The best of two runs.
-- BitEpi: reading its CSV file and writing the best triples. One run.
-- praznik: nothing; R starts, and reads the table as factors, off the clock. The best of up to ten runs in 2 s.
-- Weka: the JVM's warming up, but not its start or the reading of the table. One run.
-- fast-select: encoding, as for us. The best of at least two warm calls.
-- scikit-feature: nothing. One run.
-"""
 
 
 class Outcome(NamedTuple):
@@ -60,35 +62,54 @@ class Row(NamedTuple):
     job: str
     peer: str
     threads: int
-    goal: int
     measure: Callable[[], Outcome]
 
 
-def search(X: np.ndarray, y: np.ndarray, order: int) -> tuple[Timed, str]:
-    ours = best_time(lambda: find_interactions(X, y, order, n_jobs=1))
-    return ours, f"{math.comb(X.shape[1], order) / ours.seconds / 1e6:.0f} million a second"
+def search(X: Any, y: np.ndarray, order: int, **options: Any) -> Timed:
+    return best_time(lambda: find_interactions(X, y, order, n_jobs=1, **options), 2, clock=processor_time)
 
 
-def all_pairs(shape: tuple[int, int]) -> Outcome:
+@cache
+def plink_boost(shape: tuple[int, int]) -> Timed:
+    return peers.plink_boost(*planted("genotypes", *shape)[:2])
+
+
+def all_pairs(shape: tuple[int, int], test: str) -> Outcome:
     X, y, causes = planted("genotypes", *shape)
-    theirs = peers.plink_pairs(X, y)
-    ours, rate = search(X, y, 2)
+    theirs, ours = plink_boost(shape), search(X, y, 2, test=test)
     our_best, their_best = ours.answer.iloc[0], theirs.answer.iloc[0]
     is_right = our_best["features"] == (their_best["SNP1"], their_best["SNP2"]) == causes
     check = "both put the planted pair first"
-    if len(np.unique(X[:, causes], axis=0)) == 3 * 3:  # Unlike PLINK, we drop a degree of freedom for an empty cell.
+    # Unlike PLINK, we drop a degree of freedom for an empty cell.
+    if test == "boost" and len(np.unique(X[:, causes], axis=0)) == 3 * 3:
         is_right &= math.isclose(our_best["log10_p"], math.log10(their_best["P"]), rel_tol=1e-3)
         check += ", with the same p-value"
-    check += f"; {rate}"
     return Outcome(f"{shape_text(X)} genotypes", ours.seconds, theirs.seconds, is_right, check)
 
 
-def all_triples(shape: tuple[int, int]) -> Outcome:
+def all_products(shape: tuple[int, int]) -> Outcome:
+    """PLINK's `--epistasis` takes no covariates, so only we adjust for them."""
+    (X, _, causes), rng = planted("genotypes", *shape), np.random.default_rng(1)
+    covariates = pd.DataFrame(rng.normal(size=(len(X), N_COVARIATES))).add_prefix("covariate ")
+    product = np.prod(X[:, causes] - X[:, causes].mean(axis=0), axis=1)
+    trait = product + 0.2 * covariates.sum(axis=1).to_numpy() + rng.normal(size=len(X))
+    theirs = peers.plink_products(X, trait)
+    ours = search(pd.DataFrame(X).join(covariates), trait, 2, test="product", covariates=list(covariates))
+    is_right = ours.answer["features"][0] == tuple(theirs.answer.iloc[0][["SNP1", "SNP2"]]) == causes
+    table = f"{shape_text(X)} genotypes, {N_COVARIATES} covariates"
+    return Outcome(table, ours.seconds, theirs.seconds, is_right, "both put the planted pair first")
+
+
+@cache
+def bitepi_triple(shape: tuple[int, int]) -> Timed:
+    return peers.bitepi_triple(*planted("genotypes", *shape, order=3)[:2])
+
+
+def all_triples(shape: tuple[int, int], test: str) -> Outcome:
     X, y, causes = planted("genotypes", *shape, order=3)
-    theirs = peers.bitepi_triple(X, y)
-    ours, rate = search(X, y, 3)
+    theirs, ours = bitepi_triple(shape), search(X, y, 3, test=test)
     is_right = ours.answer["features"][0] == theirs.answer == causes
-    check = f"both put the planted triple first; {rate}"
+    check = "both put the planted triple first"
     return Outcome(f"{shape_text(X)} genotypes", ours.seconds, theirs.seconds, is_right, check)
 
 
@@ -169,36 +190,27 @@ def redundancy_filter(method: Any, folder: Path | None) -> Outcome:
 
 
 def rows(scale: float, folder: Path | None, jar: Path) -> list[Row]:
-    wide = scaled((1600, 4000), scale)
-    relief_goals = [
-        ("genotypes", (1600, 1000), (50, 100)),
-        ("numbers", (1600, 1000), (4, 4)),
-        ("numbers", (200, 20_000), (3, 3)),
-        ("numbers", (10_000, 50), (5, 5)),
-    ]
+    wide, tall, narrow = (scaled(shape, scale) for shape in ((1600, 4000), (16_000, 2000), (1600, 400)))
+    tests = "boost", "any"
+    relief_tables = [("genotypes", (1600, 1000)), *(("numbers", shape) for shape in RELIEF_SHAPES)]
     return [
-        Row("pairs", "PLINK BOOST", 1, 15, partial(all_pairs, wide)),
-        Row("pairs", "PLINK BOOST", 1, 7, partial(all_pairs, scaled((16_000, 2000), scale))),
-        Row("triples", "BitEpi", 1, 20, partial(all_triples, scaled((1600, 400), scale))),
-        Row("pairwise", "praznik", 1, 50, partial(information_matrix, wide)),
         *(
-            Row(method.__name__, "praznik", 1, goal, partial(greedy, method, wide))
-            for method, goal in ((JMI, 15), (MRMR, 10), (CMIM, 2))
+            Row(f"pairs-{test}", "PLINK BOOST", 1, partial(all_pairs, shape, test))
+            for test in tests
+            for shape in (wide, tall)
         ),
+        Row("pairs-product", "PLINK `--epistasis`", 1, partial(all_products, wide)),
+        *(Row(f"triples-{test}", "BitEpi", 1, partial(all_triples, narrow, test)) for test in tests),
+        Row("pairwise", "praznik", 1, partial(information_matrix, wide)),
+        *(Row(method.__name__, "praznik", 1, partial(greedy, method, wide)) for method in (JMI, MRMR, CMIM)),
         *(
-            Row(
-                method.__name__,
-                "fast-select",
-                RELIEF_THREADS,
-                goal,
-                partial(relief, method, kind, scaled(shape, scale)),
-            )
-            for kind, shape, goals in relief_goals
-            for method, goal in zip((ReliefF, MultiSURF), goals, strict=True)
+            Row(method.__name__, "fast-select", RELIEF_THREADS, partial(relief, method, kind, scaled(shape, scale)))
+            for kind, shape in relief_tables
+            for method in (ReliefF, MultiSURF)
         ),
-        Row("CFS", "Weka", 1, 50, partial(cfs, folder, jar)),
+        Row("CFS", "Weka", 1, partial(cfs, folder, jar)),
         *(
-            Row(method.__name__, "scikit-feature's FCBF", 1, 50, partial(redundancy_filter, method, folder))
+            Row(method.__name__, "scikit-feature's FCBF", 1, partial(redundancy_filter, method, folder))
             for method in (FCBF, FAST)
         ),
     ]
@@ -209,12 +221,10 @@ def report(row: Row) -> bool:
     try:
         table, ours, theirs, is_right, check = row.measure()
     except peers.AbsentError as absence:
-        print_row([row.job, "", str(row.threads), row.peer, "", "", "", f"{row.goal}×", f"skipped: {absence}"])
+        print_row([row.job, "", str(row.threads), row.peer, "", "", "", f"skipped: {absence}"])
         return True
-    ratio = marked(f"{theirs / ours:.1f}×", theirs / ours >= row.goal)
-    verdict = check if is_right else f"**FAILED**: {check}"
-    times = duration(theirs), duration(ours)
-    print_row([row.job, table, str(row.threads), row.peer, *times, ratio, f"{row.goal}×", verdict])
+    times = duration(theirs), duration(ours), f"{theirs / ours:.1f}×"
+    print_row([row.job, table, str(row.threads), row.peer, *times, check if is_right else f"**FAILED**: {check}"])
     return is_right
 
 
@@ -229,9 +239,8 @@ def main() -> int:
     jobs = dict.fromkeys(row.job for row in every_row)
     if unknown := set(arguments.jobs) - set(jobs):
         parser.error(f"no job {min(unknown)!r}; choose from {', '.join(jobs)}")
-    print_header("Job", "Input", "Threads", "Peer", "Peer's time", "Our time", "Ratio", "Goal", "Check")
+    print_header("Job", "Input", "Threads", "Peer", "Peer's time", "Our time", "Ratio", "Check")
     verdicts = [report(row) for row in every_row if row.job in (arguments.jobs or jobs)]
-    print(NOTES, end="")
     return int(not all(verdicts))
 
 

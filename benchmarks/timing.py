@@ -1,13 +1,19 @@
 """What the speed benchmarks share: tables with a planted signal, a clock, and Markdown."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+
+from interplay.scan.residuals import best_sets
+from interplay.table import read_features
 
 _MOST_RUNS = 15
+_N_NOMINEES = 130
 _PLANTED_CHI_SQUARE = 225  # Far above chance at any size, yet its p-value does not underflow.
 
 
@@ -22,19 +28,41 @@ class Planted(NamedTuple):
     causes: tuple[int, ...]
 
 
-def timed_once(call: Callable[[], Any]) -> Timed:
-    start = time.perf_counter()
+def processor_time() -> float:
+    """Of this process and of the programs that it has run. Other work disturbs it less than it does the clock."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def timed_once(call: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> Timed:
+    start = clock()
     answer = call()
-    return Timed(time.perf_counter() - start, answer)
+    return Timed(clock() - start, answer)
 
 
-def best_time(call: Callable[[], Any], least_runs: int = 3, budget_seconds: float = 0.5) -> Timed:
+def best_time(
+    call: Callable[[], Any],
+    least_runs: int = 3,
+    budget_seconds: float = 0.5,
+    clock: Callable[[], float] = time.perf_counter,
+) -> Timed:
     """A first call compiles off the clock. Quick calls are noisier, so they repeat until the budget is spent."""
     answer = call()
     times: list[float] = []
     while len(times) < least_runs or (sum(times) < budget_seconds and len(times) < _MOST_RUNS):
-        times.append(timed_once(call).seconds)
+        times.append(timed_once(call, clock).seconds)
     return Timed(min(times), answer)
+
+
+def scan_alone(X: np.ndarray, y: np.ndarray, order: int) -> Callable[[], pd.DataFrame]:
+    """The default search's scan of residuals, for a list of 100, on columns that are already coded."""
+    codes, moments = read_features(X).codes, ((y - y.mean())[None], np.full((1, len(y)), y.var()))
+
+    def scan() -> pd.DataFrame:
+        groups, statistics, _ = best_sets(codes, *moments, order, np.arange(X.shape[1]), _N_NOMINEES)
+        return pd.DataFrame({"features": map(tuple, groups.tolist()), "statistic": statistics})
+
+    return scan
 
 
 def planted(kind: str, n_rows: int, n_columns: int, order: int = 2) -> Planted:
