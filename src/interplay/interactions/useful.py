@@ -5,16 +5,21 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..information.dependence import Dependence
 from ..information.tails import chi2_log_p
 from ..information.tree import fold_into_stronger
+from ..regression.family import LEAST_WEIGHT
 from ..regression.forms import Tested, best_test, main_effects
 from ..regression.model import Model
+from ..regression.numbers import Numbers
 from ..regression.score import score_step
 from ..regression.terms import Term
 from ..scan.columns import column_scores
 from ..scan.plan import (
+    ALIKE,
+    ALONE_FDR,
     CLEAR_MARGIN,
     ENOUGH_ROWS,
     LEAST_RESEMBLANCE,
@@ -22,6 +27,7 @@ from ..scan.plan import (
     ROWS_PER_CELL,
     SHARE_OF_ORDER,
     USEFUL_FDR,
+    WINSORISED,
 )
 from ..table import read_features
 from ..table.codes import read_levels
@@ -70,6 +76,19 @@ def _loosened(search: Search) -> Model:
     return model.without(wide).plus(main_effects(model.coder, (term[0].column for term in wide)))
 
 
+def _winsorised(search: Search, model: Model) -> Model:
+    """The same model of a target whose wildest residuals are drawn in, or a long tail would drown every weak effect."""
+    if not model.family.is_continuous:
+        return model
+    errors = (model.fit.residuals / np.maximum(model.fit.weights, LEAST_WEIGHT))[:, 0]
+    values = model.fit.predictor[:, 0] + errors.clip(*np.quantile(errors, [WINSORISED, 1 - WINSORISED]))
+    return (
+        Model(model.coder, Numbers(values, search.study.readings.weights), model.sampling, model.terms)
+        if np.ptp(values)
+        else model
+    )
+
+
 def _related(search: Search, model: Model, others: np.ndarray) -> np.ndarray:
     """The columns that vary with the model's prediction or its first columns.
 
@@ -101,18 +120,22 @@ def _distinct(model: Model, tests: list[Tested]) -> list[Term]:
 
 
 def _by_additions(search: Search, others: np.ndarray, level: float) -> Useful:
-    """Add the columns that pass at a false discovery rate, in each family that shows any signal at all."""
-    model, added, is_sure = _loosened(search), list[int](), len(others) < len(search.scope.columns)
+    """Add the columns that pass at a false discovery rate, if either family shows any signal at all."""
+    model, added, is_sure = (
+        _winsorised(search, loosened := _loosened(search)),
+        list[int](),
+        len(others) < len(search.scope.columns),
+    )
     last_cycle = model.coder.cycles + search.plan.test_cycles(2, model.n_rows) / 2
     related, every = _related(search, model, others) if is_sure else others, np.zeros(search.study.table.n_columns)
     while True:
-        passing = []
+        passing, has_signal = [], False
         for family in filter(len, (np.intersect1d(others, related), np.setdiff1d(others, related))):
             every[family], tests = additions(search, model, family, last_cycle)
-            if _has_signal(every[family], level, by_many=is_sure):
-                passing += [tests[place] for place in discoveries(every[family], USEFUL_FDR).tolist() if place in tests]
-        if not (new := _distinct(model, passing)):
-            return Useful(added, model, every)
+            has_signal |= _has_signal(every[family], level, by_many=is_sure)
+            passing += [tests[place] for place in discoveries(every[family], USEFUL_FDR).tolist() if place in tests]
+        if not has_signal or not (new := _distinct(model, passing)):
+            return Useful(added, loosened.with_terms(model.terms), every)
         model, added = model.plus(new), added + [term[0].column for term in new]
         others = np.setdiff1d(others, added)
 
@@ -145,7 +168,10 @@ def _beats_shuffling(search: Search, columns: np.ndarray, level: float) -> bool:
 
 
 def _uncovered(search: Search, candidates: np.ndarray) -> np.ndarray:
-    """As in FCBF, the candidates that no stronger column resembles more than they resemble the target."""
+    """As in FCBF, the candidates that no stronger column resembles more than they resemble the target.
+
+    If they are few, any others follow that are no copies.
+    """
     if not len(candidates):
         return candidates
     columns = np.union1d(candidates, search.stepwise.chosen).astype(np.intp)
@@ -158,9 +184,14 @@ def _uncovered(search: Search, candidates: np.ndarray) -> np.ndarray:
         )
     dependence = Dependence.of(table, search.study.target, "mdl")
     r, columns = dependence.relevance, columns[dependence.columns]
-    needed = np.maximum(r + CLEAR_MARGIN, LEAST_RESEMBLANCE)
-    representatives = fold_into_stronger(r, covers=lambda p: dependence.similarity(p) >= needed)
-    return candidates[np.isin(candidates, columns[(representatives == np.arange(len(r))) & (r > 0)])]
+
+    def standing(least: float) -> np.ndarray:
+        needed = np.maximum(r + CLEAR_MARGIN, least)
+        representatives = fold_into_stronger(r, covers=lambda p: dependence.similarity(p) >= needed)
+        return candidates[np.isin(candidates, columns[(representatives == np.arange(len(r))) & (r > 0)])]
+
+    first, room = standing(LEAST_RESEMBLANCE)[: base.n_rows], base.n_rows // ROWS_PER_CELL
+    return pd.unique(np.append(first, standing(ALIKE)))[:room] if len(first) < room else first
 
 
 def useful_columns(search: Search, confirmed: list[int], alone: np.ndarray) -> Useful:
@@ -174,6 +205,6 @@ def useful_columns(search: Search, confirmed: list[int], alone: np.ndarray) -> U
         return useful
     if not (_has_signal(alone[others], level, by_many=bool(confirmed)) or _beats_shuffling(search, others, level)):
         return useful
-    relevant = others[discoveries(alone[others], USEFUL_FDR)]
-    further = _uncovered(search, relevant[~np.isin(relevant, useful.columns)])[: useful.model.n_rows]
+    relevant = others[discoveries(alone[others], ALONE_FDR)]
+    further = _uncovered(search, relevant[~np.isin(relevant, useful.columns)])
     return useful._replace(columns=useful.columns + further.tolist())

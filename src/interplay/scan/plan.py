@@ -24,7 +24,9 @@ BY_CHANCE = 0.01  # Repeats count as copies if rows of independent columns would
 FEWEST_GROUPS = 20  # An identifier with no more values is a category.
 
 # What is kept beside the confirmed columns, and what is called a copy.
-USEFUL_FDR = 0.2  # A column of noise costs a model little, and a lost cause much.
+USEFUL_FDR = 0.35  # A column of noise costs a model little, and a lost cause much.
+ALONE_FDR = 0.2  # With few rows, noise costs more.
+WINSORISED = 0.05  # of each tail. With normal noise that loses 3% of the information.
 ALIKE = 0.5  # Symmetric uncertainty: a correlation of about 0.93. A copy must also show this share of the evidence.
 ENOUGH_ROWS = 100  # a class, for a test of what a column adds to have power
 LEAST_RESEMBLANCE, CLEAR_MARGIN = 0.15, 0.03  # In FCBF the faintest likeness or a near tie drops a column that helps.
