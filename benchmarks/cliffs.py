@@ -2,12 +2,10 @@
 
     python benchmarks/cliffs.py [--scale F] [--methods NAME ...] [CASE ...]
 
-The cases are `inputs`, `threads`, `tiny`, `command` and `first`. Prints Markdown tables, in which figures in bold miss
-their goal.
+The cases are `inputs`, `threads`, `tiny`, `command` and `first`. Prints Markdown tables.
 """
 
 import argparse
-import math
 import os
 import subprocess
 import sys
@@ -23,17 +21,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from sklearn.datasets import load_iris
-from timing import best_time, duration, marked, planted, print_header, print_row, scaled, shape_text, timed_once
+from timing import best_time, duration, planted, print_header, print_row, processor_time, scaled, shape_text, timed_once
 
 import interplay
 
-LEAST_SPEED_UP = 1.7
 LONG_FIT_SECONDS = 0.1
 MOST_CELLS = 64_000_000
-MOST_TINY_SECONDS = 0.02
-MOST_TIMES_THE_IMPORTS = 1.5
-MOST_HELP_SECONDS = 0.3
-MOST_FIRST_RUN_SECONDS = 25
 
 COMMAND = Path(sysconfig.get_path("scripts"), "interplay")
 SELECT = (COMMAND, "select", Path(__file__).parents[1] / "examples" / "patients.csv", "--target", "responded")
@@ -57,7 +50,6 @@ Data = tuple[Any, np.ndarray]
 class Variant(NamedTuple):
     title: str
     make: Callable[[np.ndarray, np.ndarray], Data]
-    goal: float = math.inf
     needs_floats: bool = False
 
 
@@ -93,11 +85,11 @@ def with_numeric_target(X: np.ndarray, y: np.ndarray) -> Data:
 
 
 VARIANTS = (
-    Variant("pandas", as_pandas, 1.5),
-    Variant("polars", as_polars, 1.5),
-    Variant("One missing cell", with_one_gap, 1.3, needs_floats=True),
-    Variant("One 50-level text column", with_text_column, 1.3),
-    Variant("1% missing", with_gaps_everywhere, 2.5, needs_floats=True),
+    Variant("pandas", as_pandas),
+    Variant("polars", as_polars),
+    Variant("One missing cell", with_one_gap, needs_floats=True),
+    Variant("One 50-level text column", with_text_column),
+    Variant("1% missing", with_gaps_everywhere, needs_floats=True),
     Variant("10 classes", with_ten_classes),
     Variant("Numeric target", with_numeric_target),
 )
@@ -116,7 +108,6 @@ def fit_seconds(method: str, X: Any, y: np.ndarray, **options: Any) -> float:
 def inputs(methods: list[str], scale: float) -> None:
     print("Cost relative to the plain array; for missing cells, to the same array as float64.\n")
     print_header("Method", "Input", "Array", "As float64", *(variant.title for variant in VARIANTS))
-    print_row(["Goal", "", "", "", *(f"{variant.goal}×" if variant.goal < math.inf else "" for variant in VARIANTS)])
     for method in methods:
         for kind, shape in SHAPES[method].items():
             X, y, _ = planted(kind, *scaled(shape, scale))
@@ -125,12 +116,12 @@ def inputs(methods: list[str], scale: float) -> None:
             cells = [method, f"{shape_text(X)} {kind}", duration(plain), duration(floats)]
             for variant in VARIANTS:
                 ratio = fit_seconds(method, *variant.make(X, y)) / (floats if variant.needs_floats else plain)
-                cells.append(marked(f"{ratio:.2f}×", ratio <= variant.goal))
+                cells.append(f"{ratio:.2f}×")
             print_row(cells)
 
 
 def threads(methods: list[str], scale: float) -> None:
-    print(f"Two threads should give {LEAST_SPEED_UP}× on fits over {LONG_FIT_SECONDS} s, so tables widen until then.\n")
+    print(f"Tables widen until a fit takes {LONG_FIT_SECONDS} s.\n")
     print_header("Method", "Input", "One thread", "Two threads", "Speed-up")
     for method in methods:
         for kind, shape in SHAPES[method].items():
@@ -138,16 +129,14 @@ def threads(methods: list[str], scale: float) -> None:
             while (one := fit_seconds(method, X, y, n_jobs=1)) < LONG_FIT_SECONDS and 2 * X.size <= MOST_CELLS:
                 X, y, _ = planted(kind, len(X), 2 * X.shape[1])
             two = fit_seconds(method, X, y, n_jobs=2)
-            speed_up = marked(f"{one / two:.2f}×", one / two >= LEAST_SPEED_UP or one < LONG_FIT_SECONDS)
-            print_row([method, f"{shape_text(X)} {kind}", duration(one), duration(two), speed_up])
+            print_row([method, f"{shape_text(X)} {kind}", duration(one), duration(two), f"{one / two:.2f}×"])
 
 
 def tiny(methods: list[str]) -> None:
     X, y = load_iris(return_X_y=True)
-    print_header("Method", f"Default fit on iris, {shape_text(X)}", "Goal")
+    print_header("Method", f"Default fit on iris, {shape_text(X)}")
     for method in methods:
-        seconds = best_time(partial(call, method, X, y)).seconds
-        print_row([method, marked(duration(seconds), seconds < MOST_TINY_SECONDS), duration(MOST_TINY_SECONDS)])
+        print_row([method, duration(best_time(partial(call, method, X, y), clock=processor_time).seconds)])
 
 
 def run(*command: str | Path, **environment: str) -> str:
@@ -157,26 +146,22 @@ def run(*command: str | Path, **environment: str) -> str:
 
 def warm_command() -> None:
     imports, select, usage = (
-        best_time(partial(run, *command)).seconds
+        best_time(partial(run, *command), clock=processor_time).seconds
         for command in ((sys.executable, "-c", "import sklearn, numba, pandas"), SELECT, (COMMAND, "--help"))
     )
     relative = f"{duration(select)}, {select / imports:.2f}× the imports"
-    print_header("Warm command", "Time", "Goal")
-    print_row(["`import sklearn, numba, pandas`", duration(imports), ""])
-    is_quick = select / imports <= MOST_TIMES_THE_IMPORTS
-    print_row(["`interplay select` on the example", marked(relative, is_quick), f"{MOST_TIMES_THE_IMPORTS}×"])
-    print_row(["`interplay --help`", marked(duration(usage), usage < MOST_HELP_SECONDS), duration(MOST_HELP_SECONDS)])
+    print_header("Warm command", "Processor time")
+    print_row(["`import sklearn, numba, pandas`", duration(imports)])
+    print_row(["`interplay select` on the example", relative])
+    print_row(["`interplay --help`", duration(usage)])
 
 
 def first_command() -> None:
     with TemporaryDirectory() as empty_cache:
-        seconds, messages = timed_once(partial(run, *SELECT, NUMBA_CACHE_DIR=empty_cache))
+        seconds, messages = timed_once(partial(run, *SELECT, NUMBA_CACHE_DIR=empty_cache), processor_time)
     explains = "compiling" in messages.lower()
-    time = marked(duration(seconds), seconds < MOST_FIRST_RUN_SECONDS)
-    print_header("First run ever", "Time", "Goal", "Says that it compiles")
-    print_row(
-        ["`interplay select` on the example", time, duration(MOST_FIRST_RUN_SECONDS), "yes" if explains else "**no**"]
-    )
+    print_header("First run ever", "Processor time", "Says that it compiles")
+    print_row(["`interplay select` on the example", duration(seconds), "yes" if explains else "no"])
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Time whole calls, encoding included, beside the fastest peer for each job, and check both answers.
+"""Time whole calls on one thread, encoding included, beside the fastest peer for each job, and check both answers.
 
     python benchmarks/speed.py [--data FOLDER] [--scale F] [JOB ...]
 
@@ -44,7 +44,6 @@ from interplay.information.dependence import Dependence
 N_PICKS = 50
 N_COVARIATES = 10
 N_NEIGHBORS = 10
-RELIEF_THREADS = 2
 RELIEF_SHAPES = (1600, 1000), (200, 20_000), (10_000, 50)
 EXACT = 1e-9
 SINGLE_PRECISION = 1e-4
@@ -61,7 +60,6 @@ class Outcome(NamedTuple):
 class Row(NamedTuple):
     job: str
     peer: str
-    threads: int
     measure: Callable[[], Outcome]
 
 
@@ -133,9 +131,9 @@ def greedy(method: Any, shape: tuple[int, int]) -> Outcome:
 def relief(method: Any, kind: str, shape: tuple[int, int]) -> Outcome:
     peer = getattr(peers.module("fast_select", "fast-select"), method.__name__)
     X, y, causes = planted(kind, *shape, order=1)
-    options = {"n_jobs": RELIEF_THREADS} | ({"n_neighbors": N_NEIGHBORS} if method is ReliefF else {})
-    ours = best_time(lambda: method(**options).fit(X, y).feature_importances_)
-    theirs = best_time(lambda: peer(backend="cpu", **options).fit(X, y).feature_importances_, least_runs=2)
+    options = {"n_jobs": 1} | ({"n_neighbors": N_NEIGHBORS} if method is ReliefF else {})
+    ours = best_time(lambda: method(**options).fit(X, y).feature_importances_, clock=processor_time)
+    theirs = best_time(lambda: peer(backend="cpu", **options).fit(X, y).feature_importances_, 2, clock=processor_time)
     if method is ReliefF:  # We weigh classes and share ties in our own way.
         is_right = (ours.answer.argmax(),) == (theirs.answer.argmax(),) == causes
         check = "both put the planted column first"
@@ -195,22 +193,22 @@ def rows(scale: float, folder: Path | None, jar: Path) -> list[Row]:
     relief_tables = [("genotypes", (1600, 1000)), *(("numbers", shape) for shape in RELIEF_SHAPES)]
     return [
         *(
-            Row(f"pairs-{test}", "PLINK BOOST", 1, partial(all_pairs, shape, test))
+            Row(f"pairs-{test}", "PLINK BOOST", partial(all_pairs, shape, test))
             for test in tests
             for shape in (wide, tall)
         ),
-        Row("pairs-product", "PLINK `--epistasis`", 1, partial(all_products, wide)),
-        *(Row(f"triples-{test}", "BitEpi", 1, partial(all_triples, narrow, test)) for test in tests),
-        Row("pairwise", "praznik", 1, partial(information_matrix, wide)),
-        *(Row(method.__name__, "praznik", 1, partial(greedy, method, wide)) for method in (JMI, MRMR, CMIM)),
+        Row("pairs-product", "PLINK `--epistasis`", partial(all_products, wide)),
+        *(Row(f"triples-{test}", "BitEpi", partial(all_triples, narrow, test)) for test in tests),
+        Row("pairwise", "praznik", partial(information_matrix, wide)),
+        *(Row(method.__name__, "praznik", partial(greedy, method, wide)) for method in (JMI, MRMR, CMIM)),
         *(
-            Row(method.__name__, "fast-select", RELIEF_THREADS, partial(relief, method, kind, scaled(shape, scale)))
+            Row(method.__name__, "fast-select", partial(relief, method, kind, scaled(shape, scale)))
             for kind, shape in relief_tables
             for method in (ReliefF, MultiSURF)
         ),
-        Row("CFS", "Weka", 1, partial(cfs, folder, jar)),
+        Row("CFS", "Weka", partial(cfs, folder, jar)),
         *(
-            Row(method.__name__, "scikit-feature's FCBF", 1, partial(redundancy_filter, method, folder))
+            Row(method.__name__, "scikit-feature's FCBF", partial(redundancy_filter, method, folder))
             for method in (FCBF, FAST)
         ),
     ]
@@ -221,10 +219,10 @@ def report(row: Row) -> bool:
     try:
         table, ours, theirs, is_right, check = row.measure()
     except peers.AbsentError as absence:
-        print_row([row.job, "", str(row.threads), row.peer, "", "", "", f"skipped: {absence}"])
+        print_row([row.job, "", row.peer, "", "", "", f"skipped: {absence}"])
         return True
     times = duration(theirs), duration(ours), f"{theirs / ours:.1f}×"
-    print_row([row.job, table, str(row.threads), row.peer, *times, check if is_right else f"**FAILED**: {check}"])
+    print_row([row.job, table, row.peer, *times, check if is_right else f"**FAILED**: {check}"])
     return is_right
 
 
@@ -239,7 +237,7 @@ def main() -> int:
     jobs = dict.fromkeys(row.job for row in every_row)
     if unknown := set(arguments.jobs) - set(jobs):
         parser.error(f"no job {min(unknown)!r}; choose from {', '.join(jobs)}")
-    print_header("Job", "Input", "Threads", "Peer", "Peer's time", "Our time", "Ratio", "Check")
+    print_header("Job", "Input", "Peer", "Peer's time", "Our time", "Ratio", "Check")
     verdicts = [report(row) for row in every_row if row.job in (arguments.jobs or jobs)]
     return int(not all(verdicts))
 
