@@ -23,15 +23,15 @@ _BITEPI_CHI_SQUARE = 100  # Chance seldom reaches this, so BitEpi spends no time
 
 # Its own process, because its native code prints.
 _BITEPI_DRIVER = """
-import sys, time, bitepi, numpy as np
+import os, sys, bitepi, numpy as np
 folder, least_purity = sys.argv[1], float(sys.argv[2])
 X, y = np.load(folder + "/X.npy"), np.load(folder + "/y.npy")
 rows = [f"r{i}" for i in range(len(y))]
 genotypes = [["column", *rows], *([j, *column] for j, column in enumerate(X.T.tolist()))]
 search = bitepi.Epistasis(genotypes, list(zip(rows, y.tolist())), folder)
-start = time.perf_counter()
+start = sum(os.times()[:4])
 found = search.compute_epistasis(p3=least_purity, threads=1)["p3"]
-found.assign(seconds=time.perf_counter() - start).to_csv(folder + "/found.csv", index=False)
+found.assign(seconds=sum(os.times()[:4]) - start).to_csv(folder + "/found.csv", index=False)
 """
 
 _PRAZNIK_DRIVER = """
