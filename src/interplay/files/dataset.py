@@ -167,8 +167,9 @@ def load_dataset(
     )
     adjusting, notes = [name for name in joined if name not in not_features], [*table.notes, *notes]
     features = _features(table, names, not_features, lazy)
-    if variants is not None:
-        features = Genome(variants, adjusting, min_distance or 0, notes).carried_by(features)
+    if variants is not None and table.stored is not None:
+        genome = Genome(variants, table.stored.columns.to_numpy(), adjusting, min_distance or 0, notes)
+        features = genome.carried_by(features)
     return Dataset(
         features=features,
         names=names,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Genome:
     variants: pd.DataFrame  # as in a `Dataset`
+    names: np.ndarray  # theirs, as the objects that the table has too. A genome's worth of copies would take 50 MB.
     covariates: list[str]
     min_distance: int
     notes: list[str]  # on reading the files
@@ -40,18 +41,19 @@ class Genome:
         return align(self.places(table), earlier)
 
     def places(self, table: Table) -> Places:
-        return Places(table, self.variants, self.min_distance)
+        return Places(table, self)
 
 
 class Places:
     """Where each column of one table lies. Variants on no known chromosome count as one more, in the file's order."""
 
-    def __init__(self, table: Table, variants: pd.DataFrame, min_distance: int) -> None:
-        self.table, self._variants, self.min_distance = table, variants, min_distance
-        self._rows = pd.Index(variants["name"]).get_indexer(table.names)
+    def __init__(self, table: Table, genome: Genome) -> None:
+        self.table, self.min_distance = table, genome.min_distance
+        self._variants = variants = genome.variants
+        self._rows = pd.Index(genome.names, dtype=object).get_indexer(table.names).astype(np.int32)
         self.is_variant = self._rows >= 0
         numbers, self.chromosome_names = pd.factorize(variants["chromosome"].fillna("unplaced"))
-        self.chromosomes = np.where(self.is_variant, numbers[self._rows], -1)
+        self.chromosomes = np.where(self.is_variant, numbers[self._rows], -1).astype(np.int32)
         self.is_placed = self.is_variant & variants["chromosome"].notna().to_numpy()[self._rows]
         self.positions = np.where(self.is_variant, variants["position"].to_numpy(np.int64)[self._rows], -1)
         self.in_order = np.lexsort((self.positions * self.is_placed, self.chromosomes))
