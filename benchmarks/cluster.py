@@ -26,7 +26,7 @@ def _relief(X: Any, y: Any, n_jobs: int) -> bytes:
 
 
 def _tree(X: Any, y: Any, n_jobs: int) -> bytes:
-    return FAST(threshold=0, n_jobs=n_jobs).fit(X, y).ranking_.tobytes()
+    return FAST(threshold=0, alpha=None, n_jobs=n_jobs).fit(X, y).ranking_.tobytes()
 
 
 # Each job's time grows with the square of the side that is scaled.

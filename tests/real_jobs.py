@@ -23,7 +23,7 @@ def _importances(name, **parameters):
 
 
 def _tree(X, y, n_jobs):
-    return interplay.FAST(threshold=0, n_jobs=n_jobs).fit(X, y).ranking_
+    return interplay.FAST(threshold=0, alpha=None, n_jobs=n_jobs).fit(X, y).ranking_
 
 
 def _groups(X, y, n_jobs):

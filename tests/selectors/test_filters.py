@@ -75,7 +75,7 @@ def test_cfs_equals_the_definition(seed, gaps, locally_predictive):
 
 
 @pytest.mark.parametrize(
-    ("selector", "needed"), [(JMI(6), 6 * 9 * 100), (CMIM(6), 6 * 9 * 100), (FAST(), 36)], ids=repr
+    ("selector", "needed"), [(JMI(6), 6 * 9 * 100), (CMIM(6), 6 * 9 * 100), (FAST(alpha=None), 36)], ids=repr
 )
 def test_work_past_the_limit_is_refused(selector, needed):
     with config_context(max_groups=needed - 1), pytest.raises(ValueError, match="max_groups"):

@@ -48,7 +48,7 @@ def kept(selector, X, y):
 class TestAgainstDefinitions:
     def test_fcbf(self, seed, gaps, threshold):
         X, y = families(seed, gaps)
-        selector, (relevance, expected) = FCBF(threshold=threshold), naive.fcbf(X, y, threshold)
+        selector, (relevance, expected) = FCBF(threshold=threshold), naive.fcbf(X, y, threshold, 0.05)
         assert kept(selector, X, y) == expected
         assert_allclose(selector.feature_importances_, relevance, atol=1e-10)
 
@@ -56,7 +56,7 @@ class TestAgainstDefinitions:
     def test_fast(self, seed, gaps, threshold, pair_check):
         X, y = families(seed, gaps)
         selector = FAST(threshold=threshold, pair_check=pair_check)
-        clusters, tree = naive.fast(X, y, threshold, pair_check)
+        clusters, tree = naive.fast(X, y, threshold, pair_check, 0.05)
         assert kept(selector, X, y) == sorted(cluster[0] for cluster in clusters)
         assert selector.clusters_ == clusters
         assert edges(selector) == pytest.approx(tree, abs=1e-10)
@@ -72,7 +72,7 @@ class TestRareWords:
     def test_fast_gives_the_one_tree_from_any_tiles(self, seed, gaps, wrap, side, monkeypatch):
         monkeypatch.setattr("interplay.information.spanning._MOST_PER_SIDE", side)
         X, y = rare_words(seed, gaps)
-        selector, (clusters, tree) = FAST(threshold=0).fit(wrap(X), y), fast_on_rare_words(seed, gaps)
+        selector, (clusters, tree) = FAST(threshold=0, alpha=None).fit(wrap(X), y), fast_on_rare_words(seed, gaps)
         assert edges(selector) == pytest.approx(tree, abs=1e-10)
         assert selector.clusters_ == clusters
         reached = [selector.tree_.parent[0], *selector.tree_.child]
@@ -81,13 +81,58 @@ class TestRareWords:
 
     def test_fcbf(self, seed, gaps, wrap):
         X, y = rare_words(seed, gaps)
-        assert kept(FCBF(), wrap(X), y) == naive.fcbf(X, y)[1]
+        assert kept(FCBF(alpha=None), wrap(X), y) == naive.fcbf(X, y)[1]
 
     def test_cfs_is_the_same_as_on_an_array(self, seed, gaps, wrap):
         X, y = rare_words(seed, gaps)
         found, expected = (CFS(30, alpha=None).fit(table, y) for table in (wrap(X), pd.DataFrame(X)))
         assert (found.picks_, list(found.ranking_)) == (expected.picks_, list(expected.ranking_))
         assert_allclose(found.scores_, expected.scores_)
+
+
+def documents(n_real, seed, shape=(600, 3000)):
+    """Words of Zipf's frequencies. The first `n_real` are far commoner in one class, and the very first is rare."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=shape[0])
+    chances = np.tile(np.minimum(5 / np.arange(1, shape[1] + 1), 0.5), (shape[0], 1))
+    chances[:, :n_real] = np.where(y[:, None], [0.08, 0.3, 0.3, 0.3], [0, 0.03, 0.03, 0.03])[:, :n_real]
+    return (rng.random(shape) < chances).astype(float), y
+
+
+@pytest.mark.parametrize("selector", [FCBF, FAST, CFS])
+class TestGuardAgainstChance:
+    def test_sparse_noise_gives_nothing(self, selector):
+        tables = [(sparse.csr_array(X), y) for X, y in (documents(0, seed) for seed in range(10))]
+        assert sum(bool(kept(selector(), X, y)) for X, y in tables) <= 1
+        assert len(kept(selector(alpha=None), *tables[0])) > 30
+
+    @pytest.mark.parametrize("seed", range(3))
+    def test_real_words_bring_no_crowd_of_rare_ones(self, selector, seed):
+        X, y = documents(4, seed)
+        found = kept(selector(), sparse.csr_array(X), y)
+        assert found[:4] == [0, 1, 2, 3]
+        assert np.sum(X[:, found[4:]].mean(axis=0) <= 0.05) <= 1
+
+    def test_common_columns_are_chosen_as_published_once_one_is_significant(self, selector):
+        X, y = families(0, gaps=0)
+        assert kept(selector(), X, y) == kept(selector(alpha=None), X, y) != []
+
+    def test_a_count_skips_the_test(self, selector):
+        X, y = documents(0, 0, (100, 200))
+        assert kept(selector(5), X, y) == kept(selector(5, alpha=None), X, y)
+
+    @pytest.mark.parametrize("alpha", ["low", 0, 1.5, np.nan])
+    def test_a_bad_alpha_is_refused(self, selector, alpha):
+        with pytest.raises((TypeError, ValueError), match="alpha"):
+            selector(alpha=alpha).fit(*mixed_table())
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.3])
+@pytest.mark.parametrize("n_real", [0, 4])
+def test_the_guard_follows_its_definition(n_real, alpha):
+    X, y = documents(n_real, 0, (200, 300))
+    spanned = [column for cluster in FAST(threshold=0, alpha=alpha).fit(X, y).clusters_ for column in cluster]
+    assert sorted(spanned) == sorted(naive.relevant(X, y, 0, alpha)[1])
 
 
 def test_numbers_get_mdl_bins():
@@ -133,7 +178,7 @@ class TestBoth:
 
 @pytest.mark.parametrize(("n_columns", "n_relevant"), [(150, 100), (2048, 186)])
 def test_fast_spans_the_best_columns_by_default(n_columns, n_relevant):
-    selector = FAST().fit(random_levels(60, [3] * n_columns), np.arange(60) % 2)
+    selector = FAST(alpha=None).fit(random_levels(60, [3] * n_columns), np.arange(60) % 2)
     members = [column for cluster in selector.clusters_ for column in cluster]
     assert sorted(members) == sorted(np.argsort(-selector.feature_importances_, kind="stable")[:n_relevant])
     assert len(selector.tree_) == n_relevant - 1

@@ -56,6 +56,10 @@ class Dependence:
         """The mask of columns that binning left more than one level."""
         return self._with_target.column_varies
 
+    @property
+    def entropy(self) -> np.ndarray:
+        return self._with_target.column_bits / len(self.classes)
+
     @cached_property
     def information(self) -> np.ndarray:
         """Each column's mutual information with the target."""
@@ -113,3 +117,14 @@ class Dependence:
     def is_significant(self, alpha: float) -> np.ndarray:
         """The mask of columns that tell about the target, at a family-wise level."""
         return self.information > self.by_chance(np.bincount(self.classes)[None], alpha / max(len(self), 1))
+
+    def discoveries(self, rate: float) -> np.ndarray:
+        """The mask of columns that tell about the target, at this false discovery rate.
+
+        Benjamini and Hochberg's rule: the largest k such that k of the m columns are significant at `rate` k / m.
+        """
+        counts, passes, n_passing = np.bincount(self.classes)[None], np.ones(len(self), bool), len(self) + 1
+        while 0 < np.count_nonzero(passes) < n_passing:
+            n_passing = int(np.count_nonzero(passes))
+            passes &= self.information > self.by_chance(counts, rate * n_passing / len(self))
+        return passes

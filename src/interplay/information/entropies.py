@@ -40,6 +40,11 @@ class Entropies(NamedTuple):
         return self.terms.values[self.rows] > self.sums[COLUMN]
 
     @property
+    def column_bits(self) -> np.ndarray:
+        """The column's entropy, times the number of rows that it was taken on."""
+        return (self.terms.values[self.rows] - self.sums[COLUMN]) * self.terms.unit
+
+    @property
     def are_copies(self) -> np.ndarray:
         """Whether the two split those rows alike."""
         return (self.sums[CELLS] == self.sums[ANCHOR]) & (self.sums[CELLS] == self.sums[COLUMN])

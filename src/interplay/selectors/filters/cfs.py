@@ -1,7 +1,7 @@
 """Correlation-based feature selection."""
 
 from itertools import chain
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import Selection
+from .guard import beyond_chance
 
 _LEAST_GAIN = 1e-5
 
@@ -69,8 +70,8 @@ class CFS(Selector):
     patience : int
         How many subsets stay open, and how many expansions without gain end the search.
     alpha : float or None
-        Keep nothing unless some column is relevant at this family-wise level, since merit rises with the number of
-        unrelated columns too. None skips the test, as in the paper, and so does a count.
+        Keep nothing unless some column is significant at this false discovery rate, and a rare column only if it is
+        significant itself. None skips the test, as in the paper, and so does a count.
     bins : "mdl", "auto" or int
         For numeric columns: Fayyad and Irani's bins, or equal-frequency ones.
 
@@ -109,16 +110,11 @@ class CFS(Selector):
     ) -> None:
         self._set_parameters(locals())
 
-    def _has_evidence(self, dependence: Dependence) -> bool:
-        if self.alpha is None or self.n_features_to_select is not None:
-            return True
-        check_number(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
-        return bool(dependence.is_significant(self.alpha).any())
-
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.patience, "patience", Integral, min_val=1)
         everything = Dependence.of(table, target, self.bins)
-        relevant = everything.take(np.flatnonzero((everything.relevance > 0) & self._has_evidence(everything)))
+        may_matter = beyond_chance(everything, self.alpha, self.n_features_to_select)
+        relevant = everything.take(np.flatnonzero((everything.relevance > 0) & may_matter))
 
         best = _best_first(relevant, self.patience)
         picks = _add_locally_predictive(relevant, best.members) if self.locally_predictive else best.members

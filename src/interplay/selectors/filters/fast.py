@@ -13,6 +13,7 @@ from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import REDUNDANT, Selection
+from .guard import beyond_chance
 
 
 class FAST(Selector):
@@ -28,6 +29,9 @@ class FAST(Selector):
     pair_check : bool
         Drop a column only for a stronger one that it resembles directly. Without this, as in the paper, a chain of
         links can join unrelated columns.
+    alpha : float or None
+        Keep nothing unless some column is significant at this false discovery rate, and a rare column only if it is
+        significant itself. None skips the test, as in the paper, and so does a count.
     bins : "mdl", "auto" or int
         For numeric columns: Fayyad and Irani's bins, or equal-frequency ones.
 
@@ -40,13 +44,14 @@ class FAST(Selector):
 
     Examples
     --------
-    >>> X = [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]
-    >>> FAST().fit(X, [0, 0, 1, 1]).clusters_
+    >>> X = [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]] * 5
+    >>> FAST().fit(X, [0, 0, 1, 1] * 5).clusters_
     [[0, 1]]
     """
 
     threshold: float | None
     pair_check: bool
+    alpha: float | None
     bins: int | str
 
     def __init__(
@@ -55,6 +60,7 @@ class FAST(Selector):
         *,
         threshold: float | None = None,
         pair_check: bool = True,
+        alpha: float | None = 0.05,
         bins: int | str = "mdl",
         categorical_features: Any = "auto",
         task: str = "auto",
@@ -71,7 +77,8 @@ class FAST(Selector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         everything = Dependence.of(table, target, self.bins)
-        relevant = everything.take(self._relevant(everything.relevance))
+        may_matter = beyond_chance(everything, self.alpha, self.n_features_to_select)
+        relevant = everything.take(self._relevant(everything.relevance * may_matter))
         r, columns = relevant.relevance, relevant.columns
 
         tree = span_columns(relevant.crosstabs.codes)

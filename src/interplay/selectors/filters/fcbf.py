@@ -11,6 +11,7 @@ from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import REDUNDANT, Selection
+from .guard import beyond_chance
 
 
 class FCBF(Selector):
@@ -22,17 +23,21 @@ class FCBF(Selector):
     ----------
     threshold : float
         A column is relevant if its symmetric uncertainty with the target is above this.
+    alpha : float or None
+        Keep nothing unless some column is significant at this false discovery rate, and a rare column only if it is
+        significant itself. None skips the test, as in the paper, and so does a count.
     bins : "mdl", "auto" or int
         For numeric columns: Fayyad and Irani's bins, or equal-frequency ones.
 
     Examples
     --------
-    >>> X = [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]]
-    >>> FCBF().fit(X, [0, 0, 1, 1]).get_support()
+    >>> X = [[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]] * 5
+    >>> FCBF().fit(X, [0, 0, 1, 1] * 5).get_support()
     array([ True, False, False])
     """
 
     threshold: float
+    alpha: float | None
     bins: int | str
 
     def __init__(
@@ -40,6 +45,7 @@ class FCBF(Selector):
         n_features_to_select: float | None = None,
         *,
         threshold: float = 0.0,
+        alpha: float | None = 0.05,
         bins: int | str = "mdl",
         categorical_features: Any = "auto",
         task: str = "auto",
@@ -50,7 +56,8 @@ class FCBF(Selector):
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
         everything = Dependence.of(table, target, self.bins)
-        relevant = everything.take(np.flatnonzero(everything.relevance > self.threshold))
+        may_matter = beyond_chance(everything, self.alpha, self.n_features_to_select)
+        relevant = everything.take(np.flatnonzero((everything.relevance > self.threshold) & may_matter))
         r = relevant.relevance
         representatives = fold_into_stronger(r, covers=relevant.covering(bars=r))
 
