@@ -39,7 +39,7 @@ def client(workers):
     wait_until(lambda: not n_tasks(workers))
 
 
-@pytest.mark.parametrize("n_tiles", [1, 9, 300])
+@pytest.mark.parametrize("n_tiles", [9, 300])
 def test_workers_do_each_tile_once_and_change_no_bit(n_tiles, client, tmp_path):
     job = LoggedJob(tmp_path, n_tiles)
     found, work = run_on(client, job), job.work()
@@ -49,14 +49,10 @@ def test_workers_do_each_tile_once_and_change_no_bit(n_tiles, client, tmp_path):
     assert n_tiles < 100 or len(set(work)) == 2
 
 
-def test_later_small_steps_of_a_fit_stay_here(client, tmp_path):
+def test_a_small_step_stays_here(client, tmp_path):
     job = LoggedJob(tmp_path, 3)
-    with config_context(client=client):
-        for _ in range(2):
-            with using_threads(1):
-                job.run()
-                job.run()
-            assert [process == os.getpid() for process in job.work()] == [False] * 3 + [True] * 3
+    run_on(client, job)
+    assert job.work() == [os.getpid()] * 3
 
 
 def test_the_table_arrives_once_per_worker_as_the_kernels_want_it(client):
@@ -72,7 +68,7 @@ def test_the_table_arrives_once_per_worker_as_the_kernels_want_it(client):
 
 def test_a_worker_has_one_thread_and_the_callers_limits(client):
     with config_context(client=client, max_groups=7), using_threads(4):
-        assert reduce_tiles(report_settings, [0], max, "").tolist() == [1, 7]
+        assert reduce_tiles(report_settings, range(9), np.maximum, "").tolist() == [1, 7]
 
 
 def test_a_tiles_error_reaches_the_caller(client):

@@ -3,14 +3,22 @@
 import json
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 from real_jobs import JOBS, run_job
 from tile_jobs import PATIENCE
 
 from interplay import config_context
 from interplay.cli import main
+from interplay.execution import reduction
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "patients.csv"
+
+
+@pytest.fixture(autouse=True)
+def every_step_counts_as_large(monkeypatch):
+    monkeypatch.setattr(reduction, "_LEAST_TILES_TO_SEND", 1)
+    monkeypatch.setattr(reduction, "_LEAST_TILES_TO_RECORD", 1)
 
 
 def n_executed(client):
@@ -30,6 +38,7 @@ def test_workers_change_no_bit_and_another_process_finds_their_checkpoints(worke
     script = f"""
 import interplay, real_jobs
 from interplay.execution.checkpoint import Checkpoint
+interplay.execution.reduction._LEAST_TILES_TO_RECORD = 1
 del Checkpoint.record  # Any step that is computed again now fails.
 with interplay.config_context(checkpoint={str(tmp_path)!r}):
     for job in {JOBS}:

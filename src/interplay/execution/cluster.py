@@ -1,14 +1,11 @@
 """Run a step's batches on a Dask cluster."""
 
-import ctypes
-import os
-import platform
 import sys
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from functools import cache, reduce
+from functools import reduce
 from typing import Any
 
 try:
@@ -27,7 +24,6 @@ _TASKS_PER_THREAD = 3
 _MOST_BYTES_WAITING = 1 << 28  # of results that arrived before their turn
 _MOST_SHARE_AHEAD = 0.05
 _CONNECT_SECONDS = 10
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def connect(address: str) -> distributed.Client:
@@ -109,20 +105,7 @@ def _keep(parcel: Parcel) -> Parcel:
     return parcel
 
 
-@cache
-def _reuse_freed_memory() -> None:
-    """Dask has glibc give every array's pages back at once, which more than doubles the time of some tiles.
-
-    These are the thresholds that glibc reaches when left alone.
-    """
-    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
-        mallopt(_M_TRIM_THRESHOLD, 1 << 26)
-
-
 def _merge_batch(parcel: Parcel, batch: tuple[int, int]) -> Parcel:
-    _reuse_freed_memory()
     step, settings = parcel.open()
     with using_settings(settings), serial_blas():
         return Parcel.wrap(reduce(step.merge, map(step.function, step.tiles[slice(*batch)])))

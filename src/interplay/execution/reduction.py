@@ -11,6 +11,7 @@ from .runner import map_locally
 from .settings import current_settings
 from .step import Step
 
+# A fit may take hundreds of small steps, none worth a round trip or a hash.
 _LEAST_TILES_TO_SEND, _LEAST_TILES_TO_RECORD = 8, 2
 
 
@@ -35,18 +36,16 @@ def reduce_tiles[Tile, Result](
     """
     settings, step = current_settings(), Step(function, tiles, merge)
     batches = step.batches()
-    # A fit may take hundreds of small steps, none worth a hash or a round trip. Its first one shows that these work.
-    is_special = large_tiles or settings.steps is None or next(settings.steps) == 0
 
     checkpoint = None
-    if settings.checkpoint and (is_special or len(tiles) >= _LEAST_TILES_TO_RECORD):
+    if settings.checkpoint and (large_tiles or len(tiles) >= _LEAST_TILES_TO_RECORD):
         checkpoint = Checkpoint(settings.checkpoint, step.digest(), label, len(batches))
     total: Any
     done, total = checkpoint.resume() if checkpoint else (0, None)
     if done == len(batches):
         return total
 
-    if settings.client is not None and (is_special or len(tiles) >= _LEAST_TILES_TO_SEND):
+    if settings.client is not None and (large_tiles or len(tiles) >= _LEAST_TILES_TO_SEND):
         from .cluster import merge_on_cluster  # Dask is optional.
 
         parts = merge_on_cluster(settings.client, step, batches[done:])

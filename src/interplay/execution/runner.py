@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from itertools import count
 from numbers import Integral
 
 from joblib import cpu_count
@@ -30,7 +29,7 @@ def using_threads(n_jobs: int | None) -> AbstractContextManager[None]:
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}.")
     threads = n_jobs if n_jobs > 0 else max(_available_threads() + 1 + n_jobs, 1)
-    return changed_settings(threads=threads, steps=current_settings().steps or count())
+    return changed_settings(threads=threads)
 
 
 def spans(total: int, step: float) -> list[tuple[int, int]]:

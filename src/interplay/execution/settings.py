@@ -16,7 +16,6 @@ class Settings:
     max_groups: float = 1e13  # days of work for a workstation
     max_memory: float | None = None  # None: a share of the machine's
     threads: int | None = None  # None: every core
-    steps: Iterator[int] | None = None  # numbers the reductions of one fit
 
     def for_tile(self) -> Settings:
         """Only the limits carry over. A tile that waited for its own pool or cluster could wait for ever."""

@@ -9,10 +9,10 @@ import numpy as np
 from ..kernels.codes import Codes
 from ..table import Table, Target
 from ..table.codes import take_columns
-from .chance import chance_information
 from .crosstabs import Crosstabs
 from .entropies import Entropies
 from .overlaps import Compared
+from .tails import chance_information
 
 
 class Dependence:

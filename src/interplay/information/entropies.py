@@ -5,10 +5,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import entr
 
 from ..kernels.counting.crosstabs import ANCHOR, CELLS, COLUMN, ROWS
 from ..kernels.counting.entropies import measure_sums
+from ..table.binning import xlog2x
+
+
+def entropy_of_counts(counts: np.ndarray) -> float:
+    return float(entr(counts / max(counts.sum(), 1)).sum() / np.log(2))
 
 
 class Terms(NamedTuple):
@@ -19,8 +24,7 @@ class Terms(NamedTuple):
 @lru_cache(maxsize=2)
 def entropy_terms(n_rows: int) -> Terms:
     """Fixed point, with the finest unit at which sums cannot overflow."""
-    counts = np.arange(n_rows + 1.0)
-    terms = xlogy(counts, counts) / np.log(2)
+    terms = xlog2x(n_rows)
     unit = 2.0 ** (np.ceil(np.log2(terms[-1] + 1)) - 60)
     return Terms(np.round(terms / unit).astype(np.int64), float(unit))
 

@@ -8,11 +8,11 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.special import entr
 
 from ..kernels.codes import MISSING
 from ..table import read_separate_columns
 from ..table.codes import read_levels
+from .entropies import entropy_of_counts
 
 
 def _renumber(cells: np.ndarray) -> np.ndarray:
@@ -34,8 +34,7 @@ def joint_levels(levels: np.ndarray) -> np.ndarray:
 
 def entropy_of_levels(levels: np.ndarray) -> float:
     """The joint entropy of `levels`, (columns, rows), which has no gaps."""
-    counts = np.bincount(joint_levels(levels))
-    return float(entr(counts / counts.sum()).sum() / np.log(2))
+    return entropy_of_counts(np.bincount(joint_levels(levels)))
 
 
 def _complete_rows(columns: tuple[Any, ...], bins: int | str, categorical_features: Any) -> np.ndarray:

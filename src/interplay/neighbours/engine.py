@@ -19,17 +19,6 @@ _ROUNDING = 1e-12
 _STAND_IN = Nearest(10, balanced=True)
 
 
-def sample_rows(target: Target, count: int | None, rng: np.random.Generator) -> np.ndarray:
-    """A sample in which each class has its share, and at least two rows if it has them. None takes all."""
-    classes = target.classes
-    if count is None or count >= len(classes):
-        return np.arange(len(classes))
-    shuffled, sizes = np.lexsort((rng.random(len(classes)), classes)), np.bincount(classes)
-    place_in_class = np.arange(len(classes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    turn = np.where(place_in_class < 2, place_in_class - 2, place_in_class / np.repeat(sizes, sizes))
-    return np.sort(shuffled[np.argsort(turn, kind="stable")[:count]])
-
-
 def _contrast(differences: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """From (channels, columns): the mean difference of misses less that of hits, near rows less far ones."""
     has_pairs = weights > 1e-9 * weights.max(axis=1, keepdims=True)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr
 
+from ..information.entropies import entropy_of_counts
 from ..information.tails import chi2_log_p, thinness
 from ..kernels.counting.loglinear import excess_deviance
 
@@ -14,14 +14,12 @@ _FALSE_ALARMS = 0.01  # for all pairs together
 _LEAST_SHARE = 0.01  # of the target's entropy
 
 
-def _entropy(counts: np.ndarray) -> float:
-    return float(entr(counts / max(counts.sum(), 1)).sum() / math.log(2))
-
-
 def _test_independence(counts: np.ndarray) -> tuple[float, int, float]:
     """A two-way table's G², its degrees of freedom, and how far thin cells lift its mean above those."""
     down, across, n_rows = counts.sum(1), counts.sum(0), max(counts.sum(), 1)
-    deviance = 2 * math.log(2) * n_rows * (_entropy(down) + _entropy(across) - _entropy(counts))
+    deviance = (
+        2 * math.log(2) * n_rows * (entropy_of_counts(down) + entropy_of_counts(across) - entropy_of_counts(counts))
+    )
     freedom = math.prod(max(int(np.count_nonzero(margin)) - 1, 0) for margin in (down, across))
     return deviance, freedom, excess_deviance(np.outer(down, across) / n_rows)
 
@@ -66,12 +64,12 @@ class PairTables:
         row = np.ones(self.n_columns)
         for b in set(range(self.n_columns)) - {a}:
             counts = self.counts_of(a, b).sum(2)
-            apart = _entropy(counts.sum(0)) + _entropy(counts.sum(1))
-            row[b] = max(2 - 2 * _entropy(counts) / apart, 0) if apart else 0
+            apart = entropy_of_counts(counts.sum(0)) + entropy_of_counts(counts.sum(1))
+            row[b] = max(2 - 2 * entropy_of_counts(counts) / apart, 0) if apart else 0
         return row
 
     def target_entropy(self, a: int, b: int) -> float:
-        return _entropy(self.counts_of(a, b).sum((0, 1)))
+        return entropy_of_counts(self.counts_of(a, b).sum((0, 1)))
 
     def clear_synergy(self, a: int, b: int) -> float:
         """I(A;B|Y) − I(A;B) in bits, less what chance adds to each term. It is 0 unless it stands out."""

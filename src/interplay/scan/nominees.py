@@ -1,6 +1,5 @@
 """The best groups that a screen has met."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +30,3 @@ class Nominees(NamedTuple):
     @staticmethod
     def none(order: int) -> Nominees:
         return Nominees(np.empty((0, order), np.intp), np.empty(0, np.float32), np.empty(0, bool))
-
-
-def best_of(parts: Iterator[Nominees], order: int, count: int) -> Nominees:
-    nominees = Nominees.none(order)
-    for part in parts:
-        nominees = nominees.merge(part, count)
-    return nominees.take(nominees.best(count))

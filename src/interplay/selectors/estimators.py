@@ -1,6 +1,5 @@
 """Hand a table to scikit-learn's estimators, which take only numbers."""
 
-import math
 import warnings
 from numbers import Integral
 from typing import Any, Self
@@ -75,13 +74,6 @@ def split_rows(cv: Any, table: Table, target: Target) -> Splits:
         return splits
     # Listed splits number the user's rows, of which some were left out.
     return within(splits, rows)
-
-
-def draw_by_class(target: Target, share: float, rng: np.random.Generator, least: int = 1) -> np.ndarray:
-    """A share of the rows of each class, but at least so many where it has them."""
-    classes = np.split(np.argsort(target.classes, kind="stable"), np.cumsum(np.bincount(target.classes))[:-1])
-    drawn = [rng.choice(rows, min(max(math.ceil(share * len(rows)), least), len(rows)), False) for rows in classes]
-    return np.sort(np.concatenate(drawn))
 
 
 def within(splits: Splits, rows: np.ndarray) -> Splits:

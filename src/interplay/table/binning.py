@@ -26,7 +26,7 @@ def default_bins(n_rows: int) -> int:
 
 
 @lru_cache(maxsize=1)
-def _xlog2x(n_rows: int) -> np.ndarray:
+def xlog2x(n_rows: int) -> np.ndarray:
     counts = np.arange(n_rows + 1.0)
     return xlogy(counts, counts) / np.log(2)
 
@@ -38,7 +38,7 @@ def _choose_cuts(
     n_cuts = np.empty(len(starts) - 1, np.intp)
     if isinstance(rule, np.ndarray):
         cuts = np.empty((len(n_cuts), min(MAX_BINS, len(rule)) - 1))
-        mdl_cuts(values, weights, classes, starts, int(rule.max()) + 1, _xlog2x(len(rule)), cuts, n_cuts)
+        mdl_cuts(values, weights, classes, starts, int(rule.max()) + 1, xlog2x(len(rule)), cuts, n_cuts)
     else:
         cuts = np.empty((len(n_cuts), rule - 1))
         equal_frequency_cuts(values, weights, starts, cuts, n_cuts)

@@ -57,6 +57,16 @@ class Target:
         classes, present = pd.factorize(taken.values, sort=True)
         return replace(taken, values=classes.astype(np.int32), labels=self.labels[present])
 
+    def sample_rows(self, count: int | None, rng: np.random.Generator, least: int = 2) -> np.ndarray:
+        """A stratified sample, in which the `least` rows of each class come before any others. None takes all."""
+        classes = self.classes
+        if count is None or count >= len(classes):
+            return np.arange(len(classes))
+        shuffled, sizes = np.lexsort((rng.random(len(classes)), classes)), np.bincount(classes)
+        place_in_class = np.arange(len(classes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        turn = np.where(place_in_class < least, place_in_class - least, place_in_class / np.repeat(sizes, sizes))
+        return np.sort(shuffled[np.argsort(turn, kind="stable")[:count]])
+
     def describe(self, kind: str | None = None) -> str:
         if self.survival is not None:
             kind = f"the time until {self.event_name}, which happened in {self.survival.events.sum():,} rows"

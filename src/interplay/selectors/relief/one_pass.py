@@ -4,7 +4,7 @@ from abc import abstractmethod
 from numbers import Integral, Real
 from typing import Any
 
-from ...neighbours.engine import Margins, permutation_p_values, sample_rows
+from ...neighbours.engine import Margins, permutation_p_values
 from ...neighbours.rules import Near, Nearest, Rule
 from ...table import Table, Target
 from ..base import Selector, resolve_count, seeded
@@ -43,9 +43,7 @@ class MarginSelector(Selector):
     def _rule(self) -> Rule: ...
 
     def _margins(self, table: Table, target: Target) -> Margins:
-        scored = sample_rows(
-            target, resolve_count(self.n_samples, table.n_rows, "n_samples"), seeded(self.random_state)
-        )
+        scored = target.sample_rows(resolve_count(self.n_samples, table.n_rows, "n_samples"), seeded(self.random_state))
         return Margins(table, target, self._rule(), scored)
 
     def _select(self, table: Table, target: Target) -> Selection:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ...neighbours.ascent import Objective, WeightedSpace
-from ...neighbours.engine import sample_rows
 from ...neighbours.points import Points
 from ...table import Table, Target, take_rows
 from ..base import Selector, resolve_count, seeded
@@ -36,7 +35,7 @@ class ReweightingSelector(Selector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         rng = seeded(self.random_state)
-        rows = sample_rows(target, self._n_rows(table), rng)
+        rows = target.sample_rows(self._n_rows(table), rng)
         points = Points(table if len(rows) == table.n_rows else take_rows(table, rows), rng)
         selection = Selection.of(table, points.columns, np.zeros(len(points.columns)), "no evidence")
         if len(points.columns):

@@ -13,7 +13,7 @@ from ...information.dependence import Dependence
 from ...information.tree import falling
 from ...table import Table, Target, read_data, take_rows
 from ..base import seeded
-from ..estimators import GroupedSelector, Splits, draw_by_class, split_rows, within
+from ..estimators import GroupedSelector, Splits, split_rows, within
 from ..parameters import check_number, refuse_long_search
 from ..selection import Selection
 from .evolution import Evolution
@@ -109,7 +109,8 @@ class GeneticSelector(GroupedSelector):
     def _cross_validation(self, table: Table, target: Target, rng: np.random.Generator) -> CrossValidation:
         splits = split_rows(self.cv, table, target)
         if self.n_samples is not None and self.n_samples < table.n_rows:
-            rows = draw_by_class(target, self.n_samples / table.n_rows, rng, _LEAST_OF_A_CLASS)
+            count = max(self.n_samples, _LEAST_OF_A_CLASS * target.n_classes)
+            rows = target.sample_rows(count, rng, _LEAST_OF_A_CLASS)
             table, target = take_rows(table, rows), target.take(rows)
             splits = [(train, test) for train, test in within(splits, rows) if len(train) and len(test)]
         self._refuse_endless(table, splits)

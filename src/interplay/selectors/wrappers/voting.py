@@ -13,7 +13,7 @@ from ...information.stability import stability
 from ...information.tree import falling, fold_into_stronger
 from ...table import Table, Target, take_rows
 from ..base import seeded
-from ..estimators import GroupedSelector, draw_by_class
+from ..estimators import GroupedSelector
 from ..filters.cfs import CFS
 from ..filters.fcbf import FCBF
 from ..filters.jmi import JMI
@@ -27,7 +27,7 @@ _BINS = 3  # In finer bins a little noise makes a copy look unlike its source.
 def _draw_rows(target: Target, share: float, rng: np.random.Generator) -> np.ndarray:
     """A share of the groups, or else of each class."""
     if target.groups is None:
-        return draw_by_class(target, share, rng)
+        return target.sample_rows(max(math.ceil(share * len(target.values)), target.n_classes), rng, least=1)
     groups = np.unique(target.groups)
     return np.flatnonzero(np.isin(target.groups, rng.choice(groups, math.ceil(share * len(groups)), replace=False)))
 
