@@ -1,6 +1,7 @@
 """The README and the pages under docs/: their examples run, their links lead somewhere, and the API page is whole."""
 
 import inspect
+import pkgutil
 import re
 import shlex
 import shutil
@@ -97,20 +98,26 @@ def test_relative_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def documented(name):
-    """The words in code type on the API page, among what is shared and in the sections that head or call the name."""
-    sections = re.split(r"^(?=##)", prose(PAGES["api.md"]), flags=re.MULTILINE)
-    own = [text for text in sections if f"`{name}`" in text.partition("\n")[0] or f"| `{name}(" in text]
-    assert own, f"{name} has no section"
-    return set(re.findall(r"\w+", " ".join(re.findall("`(.*?)`", "".join([*sections[:2], *own])))))
+ON_THE_API_PAGE = re.findall(r"^::: (\S+)", PAGES["api.md"].read_text("utf-8"), re.MULTILINE)
+PUBLIC = {name: getattr(interplay, name) for name in interplay.__all__}
 
 
-@pytest.mark.parametrize("name", sorted(set(interplay.__all__) - {"LeakageWarning", "NothingSelectedWarning"}))
-def test_the_api_page_misses_nothing(name):
-    item = getattr(interplay, name)
-    expected = set(item.__all__ if inspect.ismodule(item) else inspect.signature(item).parameters)
-    if item in SELECTORS:
-        example = datasets.make_example(100)
-        fitted = build(item).fit(example.X, example.y)
-        expected.update(key for key in dir(fitted) if key.endswith("_") and not key.startswith("_"))
-    assert expected - documented(name) == set()
+def test_the_api_page_lists_every_public_name():
+    assert {f"interplay.{name}" for name in PUBLIC} - set(ON_THE_API_PAGE) == set()
+
+
+@pytest.mark.parametrize("selector", SELECTORS, ids=lambda selector: selector.__name__)
+def test_docstrings_name_every_parameter_and_fitted_attribute(selector):
+    """A selector's own docstring counts, and those of its base classes that the API page shows."""
+    shown = [pkgutil.resolve_name(name) for name in ON_THE_API_PAGE]
+    words = set(re.findall(r"\w+", " ".join(own.__doc__ for own in selector.__mro__ if own in shown)))
+    example = datasets.make_example(100)
+    fitted = build(selector).fit(example.X, example.y)
+    attributes = {key for key in dir(fitted) if key.endswith("_") and not key.startswith("_")}
+    assert {*inspect.signature(selector).parameters, *attributes} - words == set()
+
+
+@pytest.mark.parametrize("name", ["compare", "config_context", "find_interactions", "read_table", "relevance"])
+def test_docstrings_name_every_parameter_of_a_function(name):
+    words = set(re.findall(r"\w+", PUBLIC[name].__doc__))
+    assert set(inspect.signature(PUBLIC[name]).parameters) - words - {"X", "y"} == set()

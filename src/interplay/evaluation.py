@@ -122,6 +122,8 @@ def compare(
         As in scikit-learn. None is accuracy, or R² for a numeric target. A survival target has Harrell's concordance.
     categorical_features, task, n_jobs
         As for any selector. They hold for all `methods`, in place of their own.
+    random_state : int, generator or None
+        The seed of the folds and the models.
 
     Returns
     -------

@@ -120,7 +120,10 @@ class SavedSelection(TransformerMixin, BaseEstimator):
 
 
 def load_selection(path: str | os.PathLike[str]) -> SavedSelection:
-    """Open what a selector's `save` wrote, or what `interplay select --json` printed. It runs no code from the file."""
+    """Open what a selector's `save` wrote, or what `interplay select --json` printed.
+
+    The result's `transform` finds the kept columns by name in another table. No code from the file is run.
+    """
     path = Path(path)
     try:
         document = json.loads(path.read_bytes())

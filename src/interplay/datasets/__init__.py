@@ -1,5 +1,7 @@
 """Tables with a known answer, to try a selector on.
 
+Examples
+--------
 >>> from interplay import InteractionSelector, datasets
 >>> problem = datasets.make_checkerboard(n_columns=30)
 >>> problem.f1(InteractionSelector().fit(problem.X, problem.y).get_feature_names_out())

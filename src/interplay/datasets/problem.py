@@ -10,7 +10,11 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Problem:
-    """`causes` holds a set of names per true cause: any one column of the set stands for it."""
+    """A table `X` and a target `y` whose causes are known.
+
+    `causes` holds a set of names per true cause, and any one column of the set stands for it. `covariates` names the
+    columns to adjust for.
+    """
 
     X: pd.DataFrame
     y: pd.Series

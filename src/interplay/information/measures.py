@@ -45,6 +45,8 @@ def _complete_rows(columns: tuple[Any, ...], bins: int | str, categorical_featur
 def entropy(*columns: Any, bins: int | str = "auto", categorical_features: Any = "auto") -> float:
     """The entropy of one column, or the joint entropy of several.
 
+    Examples
+    --------
     >>> entropy(["a", "b", "c", "d"])
     2.0
     """
@@ -54,6 +56,8 @@ def entropy(*columns: Any, bins: int | str = "auto", categorical_features: Any =
 def mutual_information(a: Any, b: Any, *, bins: int | str = "auto", categorical_features: Any = "auto") -> float:
     """I(A;B): what one column tells about another.
 
+    Examples
+    --------
     >>> mutual_information([0, 0, 1, 1], ["no", "no", "yes", "yes"])
     1.0
     """
@@ -65,6 +69,8 @@ def conditional_mutual_information(
 ) -> float:
     """I(A;B|C...): what one column tells about another once the rest are known.
 
+    Examples
+    --------
     >>> conditional_mutual_information([0, 0, 1, 1], [0, 1, 1, 0], [0, 1, 0, 1])
     1.0
     """
@@ -76,6 +82,8 @@ def conditional_mutual_information(
 def symmetric_uncertainty(a: Any, b: Any, *, bins: int | str = "auto", categorical_features: Any = "auto") -> float:
     """2 I(A;B) / (H(A) + H(B)): 0 for independent columns and 1 for copies.
 
+    Examples
+    --------
     >>> symmetric_uncertainty([0, 0, 1, 1], [5, 5, 7, 7])
     1.0
     """
@@ -87,6 +95,8 @@ def symmetric_uncertainty(a: Any, b: Any, *, bins: int | str = "auto", categoric
 def interaction_information(*columns: Any, bins: int | str = "auto", categorical_features: Any = "auto") -> float:
     """McGill's k-way interaction information: positive for synergy, negative for redundancy.
 
+    Examples
+    --------
     >>> interaction_information([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0])
     1.0
     """
@@ -98,6 +108,8 @@ def interaction_information(*columns: Any, bins: int | str = "auto", categorical
 def co_information(*columns: Any, bins: int | str = "auto", categorical_features: Any = "auto") -> float:
     """Bell's co-information: interaction information with its sign flipped for an odd number of columns.
 
+    Examples
+    --------
     >>> co_information([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0])
     -1.0
     """

@@ -213,6 +213,7 @@ def find_interactions(
         "any" looks for any kind of interaction. "product" tests only the product of the values, like PLINK's
         `--epistasis`. "boost" is the log-linear test of PLINK's BOOST, on binned values and adjusted for nothing.
     rank_by : {"p_value", "synergy"}
+        What orders the groups.
     report : path, optional
         Write a page about the result here.
     categorical_features, task, n_jobs
@@ -225,7 +226,8 @@ def find_interactions(
         bits; `p_value`, `log10_p`, and `p_adjusted` for the whole search by Bonferroni's rule. `effect` is the
         coefficient of the members' product in their own units, with its `std_error`, on the `n_rows` that have them
         all. For two classes it is in log-odds of the second. It is NaN where a member or the target has over two
-        unordered levels, and for "boost". The genotypes of `load_dataset` get more columns; see docs/genetics.md.
+        unordered levels, and for "boost". A member with two categories counts as 0 and 1. The genotypes of
+        `load_dataset` get more columns, such as their alleles and odds ratios.
 
     Examples
     --------

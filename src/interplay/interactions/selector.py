@@ -37,8 +37,10 @@ class NothingSelectedWarning(UserWarning):
 class InteractionSelector(Selector):
     """Find the columns that matter, including those that matter only together, with no count to guess.
 
-    It tests every column, then scans pairs, triples and larger groups. What the scans nominate is confirmed on the
-    unbinned values, given what is already chosen. Near-copies are folded, and whatever the others explain is dropped.
+    It tests every column, then scans pairs, triples and larger groups. What the scans nominate is confirmed by a score
+    test, given what is already chosen. Near-copies are folded, and whatever the others explain is dropped.
+
+    It gives a `NothingSelectedWarning` if it keeps nothing, and a `LeakageWarning` if one column gives the target away.
 
     Parameters
     ----------

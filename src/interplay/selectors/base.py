@@ -50,7 +50,13 @@ def seeded(random_state: Any) -> np.random.Generator:
 
 
 class Selector(SelectorMixin, BaseEstimator):
-    """A scikit-learn selector that takes any table as it is.
+    """A scikit-learn selector that takes any table as it is. Every selector has these parameters where they apply.
+
+    `X` is an array, a sparse matrix, or a pandas, polars or Arrow frame. `y` is one column of classes or numbers, or a
+    structured array of (event, time). Rows without a target are left out, and bad data raises a `ValueError`.
+
+    A pickled selector holds none of the training rows, and suits one version of interplay only. Use `save` for
+    whatever must last.
 
     Parameters
     ----------
@@ -63,8 +69,11 @@ class Selector(SelectorMixin, BaseEstimator):
         Distinct whole numbers with a name such as `customer_id` are set aside, unless such a dict calls them numeric.
     task : {"auto", "classification", "regression"}
         With "auto", a numeric target is a class if it has two values, or at most 20 whole ones.
+        `InteractionSelector` and `find_interactions` let the data decide whether whole numbers have an order.
     n_jobs : int
         Threads; -1 uses every core. It never changes the result.
+    random_state : int, generator or None
+        The seed, in methods that draw. It is 0 by default, so that a result can be repeated.
 
     Attributes
     ----------
@@ -73,7 +82,9 @@ class Selector(SelectorMixin, BaseEstimator):
     ranking_ : ndarray
         1 for the best column. Kept columns come before all others.
     support_ : ndarray
-        The mask of kept columns.
+        The mask of kept columns. scikit-learn's `get_support`, `get_feature_names_out` and `set_output` work too.
+    n_features_in_, feature_names_in_ : int, ndarray
+        The number and the names of the columns seen in `fit`. `transform` refuses a table with other columns.
     """
 
     n_features_to_select: float | None

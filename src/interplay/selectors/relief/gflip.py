@@ -33,6 +33,7 @@ class GFlip(ReweightingSelector):
     without it. A numeric target is cut into bins.
 
     It holds the distances between all rows, so it samples at most 6,000 of them (288 MB), whatever `n_samples` says.
+    A pass takes rows² × columns distances, and over 10¹¹ are refused, which by default is 25,000 columns.
 
     Parameters
     ----------

@@ -25,6 +25,8 @@ _LEAST_OF_A_CLASS = 50  # So that a sample leaves a rare class in every fold.
 class GeneticSelector(GroupedSelector):
     """Breed subsets of columns for an estimator's cross-validated score.
 
+    A count so large that the fits would read over 10¹¹ cells is refused.
+
     Parameters
     ----------
     estimator : estimator or None
