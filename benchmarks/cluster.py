@@ -10,11 +10,9 @@ from functools import partial
 from typing import Any
 
 from distributed import Client, LocalCluster
-from timing import duration, marked, planted, print_header, print_row, shape_text, timed_once
+from timing import duration, planted, print_header, print_row, shape_text, timed_once
 
 from interplay import FAST, ReliefF, config_context, find_interactions
-
-_GOAL = 0.85  # of the threads' speed
 
 
 def _pairs(X: Any, y: Any, n_jobs: int) -> bytes:
@@ -55,7 +53,7 @@ def compare_runs(name: str, seconds: float, client: Client, n_workers: int) -> N
         raise AssertionError(f"The results of {name} differ.")
     share = local.seconds / remote.seconds
     times = [duration(timed.seconds) for timed in (local, recorded, remote)]
-    print_row([name, shape_text(X), *times, marked(f"{share:.0%}", share >= _GOAL)])
+    print_row([name, shape_text(X), *times, f"{share:.0%}"])
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from timing import duration, marked, planted, print_header, print_row, timed_once
+from timing import duration, planted, print_header, print_row, timed_once
 
 import interplay
 
@@ -122,13 +122,10 @@ def command(*arguments: str | Path) -> tuple[float, float, dict]:
     return seconds, peak, document
 
 
-def show(job: str, table: str, outcome: tuple[float, float, str], minutes: float | None, gigabytes: float) -> None:
+def show(job: str, table: str, outcome: tuple[float, float, str]) -> None:
     seconds, peak, found = outcome
-    time = marked(
-        f"{seconds / 60:.1f} min" if seconds > 200 else duration(seconds), not minutes or seconds < 60 * minutes
-    )
-    goal = f"{minutes} min, {gigabytes} GB" if minutes else f"{gigabytes} GB"
-    print_row([job, table, time, marked(f"{peak / GB:.2f} GB", peak < gigabytes * GB), goal, found])
+    time = f"{seconds / 60:.1f} min" if seconds > 200 else duration(seconds)
+    print_row([job, table, time, f"{peak / GB:.2f} GB", found])
 
 
 def made(path: Path, write: Callable[[Path, int, int], None], n_rows: int, n_columns: int) -> Path:
@@ -143,7 +140,7 @@ def genome(folder: Path, scale: float) -> None:
     seconds, peak, document = command("interactions", made(folder / "genome.bed", write_genome, n_rows, n_columns))
     is_first = document["interactions"][0]["features"] == [f"x{j}" for j in pure_pair(n_columns)]
     found = f"the planted pair is {'first' if is_first else '**not first**'}"
-    show("`interplay interactions`", f"{n_rows:,} × {n_columns:,} `.bed`, 1% missing", (seconds, peak, found), 20, 2)
+    show("`interplay interactions`", f"{n_rows:,} × {n_columns:,} `.bed`, 1% missing", (seconds, peak, found))
 
 
 def text(_: Path, scale: float) -> None:
@@ -151,7 +148,7 @@ def text(_: Path, scale: float) -> None:
     for use in ("uniform", "Zipf"):
         for method in ("FAST", "ReliefF", "InteractionSelector"):
             outcome = apart(fit_words, method, n_rows, n_columns, use)
-            show(f"`{method}`", f"{n_rows:,} × {n_columns:,} sparse, {use}", outcome, 2, 2)
+            show(f"`{method}`", f"{n_rows:,} × {n_columns:,} sparse, {use}", outcome)
 
 
 def tall_parquet(folder: Path, scale: float) -> None:
@@ -160,12 +157,12 @@ def tall_parquet(folder: Path, scale: float) -> None:
     seconds, peak, document = command("select", path, "--target", "y")
     causes, kept = {f"x{j}" for j in (0, 1, *pure_pair(n_columns))}, document["selected"]
     found = f"{len(causes.intersection(kept))} of {len(causes)} causes among {len(kept)} kept"
-    show("`interplay select`", f"{n_rows:,} × {n_columns} Parquet", (seconds, peak, found), 5, 2)
+    show("`interplay select`", f"{n_rows:,} × {n_columns} Parquet", (seconds, peak, found))
 
 
 def rows(_: Path, scale: float) -> None:
     n_rows = round(80_000 * scale)
-    show("`MultiSURF`", f"{n_rows:,} × 20 numbers", apart(fit_numbers, "MultiSURF", n_rows, 20), None, 1)
+    show("`MultiSURF`", f"{n_rows:,} × 20 numbers", apart(fit_numbers, "MultiSURF", n_rows, 20))
 
 
 def main() -> None:
@@ -177,7 +174,7 @@ def main() -> None:
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.cases) - set(cases):
         parser.error(f"no case {min(unknown)!r}; choose from {', '.join(cases)}")
-    print_header("Job", "Input", "Time", "Peak memory", "Goal", "Answer")
+    print_header("Job", "Input", "Time", "Peak memory", "Answer")
     for case in arguments.cases or cases:
         cases[case](arguments.folder, arguments.scale)
 

@@ -96,10 +96,6 @@ def duration(seconds: float) -> str:
     return f"{1000 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
-def marked(text: str, meets_goal: bool) -> str:
-    return text if meets_goal else f"**{text}**"
-
-
 def print_row(cells: Iterable[str]) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 

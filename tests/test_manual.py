@@ -76,6 +76,8 @@ def test_the_examples_run(page, named_files):
         assert set(Path("kept.txt").read_text().split()) == set().union(*datasets.make_parity(300, 12).causes)
         assert pd.read_csv("replicated.tsv", sep="\t")["same_sign"][0]
     if page == "tutorial.md":
+        assert names["churn"].get_feature_names_out().tolist() == ["contract", "price", "support_calls"]
+        assert names["churn"].interactions_.features.tolist() == [("contract", "price")]
         kept = set(names["search"].best_estimator_["select"].get_feature_names_out())
         assert [len(kept & cause) for cause in names["example"].causes] == [1] * len(kept)
         assert set(names["words"][names["selector"].support_]) in ({"not", "good"}, {"not", "bad"})

@@ -107,6 +107,7 @@ def compare(
     """Cross-validate four models on each method's selection, on all columns, and on none.
 
     Each fold selects anew from its training rows. A dummy model stands in where nothing was kept.
+    `categorical_features`, `task` and `n_jobs` hold for all `methods`, in place of their own.
 
     Parameters
     ----------
@@ -120,8 +121,12 @@ def compare(
         A count gives shuffled folds, stratified for a class target.
     scoring : str, callable or None
         As in scikit-learn. None is accuracy, or R² for a numeric target. A survival target has Harrell's concordance.
-    categorical_features, task, n_jobs
-        As for any selector. They hold for all `methods`, in place of their own.
+    categorical_features : "auto", "all", list, mask or dict
+        Which columns are categories, as for every selector.
+    task : {"auto", "classification", "regression"}
+        Whether the target is a class or a number.
+    n_jobs : int
+        The number of threads; -1 uses every core.
     random_state : int, generator or None
         The seed of the folds and the models.
 

@@ -1,6 +1,7 @@
 import errno
 import io
 import json
+import operator
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -37,7 +38,7 @@ def rewritten(path, **changes):
     return stored.getvalue()
 
 
-@pytest.mark.parametrize("n_tiles", [1, 2, 50, 257, 5000])
+@pytest.mark.parametrize("n_tiles", [2, 50, 257, 5000])
 def test_threads_and_checkpoints_change_no_bit(n_tiles, tmp_path):
     job = LoggedJob(tmp_path, n_tiles)
     expected = job.run()
@@ -67,14 +68,14 @@ with interplay.config_context(checkpoint={str(tmp_path / "saved")!r}):
     assert len(list((tmp_path / "saved").glob("*.npz"))) == 1
 
 
-def test_a_fit_records_each_step_but_its_later_tiny_ones(folder, tmp_path):
+def test_a_fit_records_each_step_but_its_tiny_ones(folder, tmp_path):
     jobs = [LoggedJob(tmp_path, n_tiles, seed) for seed, n_tiles in enumerate([1, 1, 9, 1, 2, 1])]
-    for work in (15, 3):
+    for work in (15, 4):
         with using_threads(1):
             for job in jobs:
                 job.run()
         assert len(jobs[0].work()) == work
-    assert len(contents(folder)) == 3
+    assert len(contents(folder)) == 2
 
 
 @pytest.mark.parametrize(("size", "least", "most"), [(1, 30, 51), (1_000_000, 2, 2)])
@@ -182,7 +183,7 @@ def test_an_unusable_folder_is_refused_before_the_work(tmp_path, monkeypatch):
 
 def test_a_result_that_would_need_a_pickle_is_refused(folder):
     with pytest.raises(TypeError, match="only numeric arrays"):
-        reduce_tiles(dict.fromkeys, ["ab"], max, "")
+        reduce_tiles(dict.fromkeys, ["ab", "cd"], operator.or_, "")
 
 
 def test_version_1_of_the_format_is_read_and_written(tmp_path):

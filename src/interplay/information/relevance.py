@@ -48,8 +48,12 @@ def relevance(
         Mutual information in bits, or symmetric uncertainty.
     bins : int, "auto" or "mdl"
         For numeric columns: a count of equal-frequency bins, a count that suits the rows, or Fayyad and Irani's bins.
-    categorical_features, task, n_jobs
-        As for every selector.
+    categorical_features : "auto", "all", list, mask or dict
+        Which columns are categories, as for every selector.
+    task : {"auto", "classification", "regression"}
+        Whether the target is a class or a number.
+    n_jobs : int
+        The number of threads; -1 uses every core.
 
     Examples
     --------

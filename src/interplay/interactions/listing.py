@@ -216,8 +216,12 @@ def find_interactions(
         What orders the groups.
     report : path, optional
         Write a page about the result here.
-    categorical_features, task, n_jobs
-        As for every selector.
+    categorical_features : "auto", "all", list, mask or dict
+        Which columns are categories, as for every selector.
+    task : {"auto", "classification", "regression"}
+        Whether the target is a class or a number.
+    n_jobs : int
+        The number of threads; -1 uses every core.
 
     Returns
     -------

@@ -51,8 +51,10 @@ class AscentSelector(ReweightingSelector):
     ----------
     threshold : float
         Keep the importances above this. The best column's is always 1, even in a table of noise.
-    n_steps, batch_size : int
-        Each step follows the gradient of `batch_size` random rows. Every class is drawn equally often.
+    n_steps : int
+        The number of steps to climb.
+    batch_size : int
+        Each step follows the gradient of so many random rows. Every class is drawn equally often.
     learning_rate : float
         The most that a weight, which starts at 1, can move in a step.
     """

@@ -32,10 +32,16 @@ class GeneticSelector(GroupedSelector):
     estimator : estimator or None
         None is a decision tree. Yours gets numbers: text as level numbers, a gap as the median unless it takes NaN.
         With a classifier, `task="auto"` reads the target as classes.
-    cv, scoring
+    cv : int, splitter or list of splits
         As in scikit-learn, but a count of folds is shuffled for a numeric target. `fit` takes `groups`.
-    population, generations, patience : int
-        Subsets in a generation, the most generations, and how many without gain end the search.
+    scoring : str, callable or None
+        As in scikit-learn.
+    population : int
+        The number of subsets in a generation.
+    generations : int
+        The most generations to breed.
+    patience : int
+        How many generations without gain end the search.
     penalty : float
         What each column must add to the score.
     n_samples : int or None

@@ -44,8 +44,10 @@ class VotingSelector(GroupedSelector):
         `CFS(locally_predictive=False)`. `set_params` reaches a named one as in a pipeline: `name__parameter`.
     threshold : float
         The share of ballots that a column and its copies need.
-    n_subsamples, subsample : int, float
-        Every selector votes on each of so many samples, of this share of the rows. With 0 it votes once, on all rows.
+    n_subsamples : int
+        Every selector votes on each of so many samples of the rows. With 0 it votes once, on all rows.
+    subsample : float
+        The share of the rows in each sample.
     similarity : float
         The symmetric uncertainty from which two columns are copies; 1 pools only exact ones.
 
