@@ -20,8 +20,11 @@ LOOPBACK = {
 
 
 def start_cluster(n_workers, **options):
+    import dask
     from distributed import LocalCluster
 
+    # On a busy machine a killed worker takes longer to come back than Dask waits for it.
+    dask.config.set({"distributed.deploy.lost-worker-timeout": PATIENCE})
     return LocalCluster(n_workers=n_workers, threads_per_worker=1, silence_logs=50, **LOOPBACK, **options)
 
 
