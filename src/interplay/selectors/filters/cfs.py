@@ -71,7 +71,8 @@ class CFS(Selector):
         How many subsets stay open, and how many expansions without gain end the search.
     alpha : float or None
         Keep nothing unless some column is significant at this false discovery rate, and a rare column only if it is
-        significant itself. None skips the test, as in the paper, and so does a count.
+        significant itself. None skips the test, as in the paper, and so does a count. A word in at most 5% of the rows
+        is rare.
     bins : "mdl", "auto" or int
         For numeric columns: Fayyad and Irani's bins, or equal-frequency ones.
 
