@@ -72,6 +72,9 @@ def test_the_examples_run(page, named_files):
     if page == "README.md":
         assert names["selector"].interactions_.features.tolist() == [("drug", "variant")]
         assert Path("report.html").exists()
+    if page == "how-it-works.md":
+        told = dict(re.findall(r"^\| `(\w+)` \| ([\w ]+) \| 0\.", PAGES[page].read_text("utf-8"), re.MULTILINE))
+        assert told == names["selector"].summary().query("verdict != 'no evidence'")["verdict"].to_dict()
     if page == "genetics.md":
         assert set(Path("kept.txt").read_text().split()) == set().union(*datasets.make_parity(300, 12).causes)
         assert pd.read_csv("replicated.tsv", sep="\t")["same_sign"][0]
