@@ -44,7 +44,7 @@ MOST_OF_HUB = 0.03  # of the variance. With more, some of its pairs would be con
 
 # Budgets, in processor cycles at normal effort.
 EFFORTS = {"quick": 0.05, "normal": 1.0, "thorough": 30.0, "exhaustive": math.inf}
-PAIR_CYCLES = 1.5e11  # all pairs of 100,000 genotypes at 1,600 rows
+PAIR_CYCLES = 1.5e11  # all pairs of 80,000 genotypes at 1,600 rows
 SET_CYCLES = 4e9  # about a second: for each higher order, each further look at the pairs, and each order's tests
 SIDE_SHARE = 0.05  # of that, for a shortlist, which seldom holds a whole set, or for finer bins, or a second scan
 SCANNED_LEVELS = {2: MOST_LEVELS, 3: 5, 4: 3, 5: 3}  # by order; a scan's cost grows with its cells
