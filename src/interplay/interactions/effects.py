@@ -95,8 +95,11 @@ def _own_values(model: Model, column: int) -> np.ndarray:
     return coder.values(column) if coder.is_nominal[column] else coder.table.cells.numbers([column])[0]
 
 
-def product_effect(model: Model, columns: Columns) -> Effect:
-    """The coefficient of the members' product, beside those of all their subsets, where all are present."""
+def product_effect(model: Model, columns: Columns, refit: bool = True) -> Effect:
+    """The coefficient of the members' product, beside those of all their subsets, where all are present.
+
+    Without `refit` it is a single step from the model, which is close only for a small effect.
+    """
     coder, values = model.coder, np.array([_own_values(model, column) for column in columns])
     is_complete = ~np.isnan(values).any(axis=0)
     n_rows, values = int(is_complete.sum()), values[:, is_complete]
@@ -113,7 +116,7 @@ def product_effect(model: Model, columns: Columns) -> Effect:
     basis = reduce(Basis.times, (Basis(functions, line, 2) for line in lines))
     own = {term: span for term, span in model.spans.items() if set(columns) <= set(columns_of(term))}
     replaced = list(own.values())
-    if not model.family.is_continuous:  # The step must start near its end.
+    if refit and not model.family.is_continuous:  # The step must start near its end.
         sampling = model.sampling._replace(given=(*model.sampling.given, basis))
         model = Model(coder, model.family, sampling, (term for term in model.terms if term not in own), model.fit)
         replaced = [np.arange(model.design.width)[-basis.width :]]

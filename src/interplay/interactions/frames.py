@@ -11,6 +11,8 @@ from .effects import product_effect
 from .stepwise import Entry
 from .study import Study
 
+_ALWAYS_REFITTED = 20  # Further down a list, sets that are far from significant have small effects.
+
 
 def describe_sets(study: Study, model: Model, entries: list[Entry]) -> pd.DataFrame:
     """Information is counted on the bins that the test chose, if it chose any."""
@@ -30,7 +32,9 @@ def describe_sets(study: Study, model: Model, entries: list[Entry]) -> pd.DataFr
     features = [tuple(names[list(entry.test.columns)]) for entry in entries]
     log_p, log_factors = np.reshape([(test.log_p, log_factor) for test, log_factor in entries], (-1, 2)).T
     frame = interaction_frame(features, bits[0], bits[1], log_p, log_factors)
-    effect, std_error, n_rows = np.reshape([product_effect(model, test.columns) for test, _ in entries], (-1, 3)).T
+    refits = (frame.index < _ALWAYS_REFITTED) | (frame["p_adjusted"] < 1)
+    effects = [product_effect(model, test.columns, refit) for (test, _), refit in zip(entries, refits, strict=True)]
+    effect, std_error, n_rows = np.reshape(effects, (-1, 3)).T
     return frame.assign(effect=effect, std_error=std_error, n_rows=n_rows.astype(int))
 
 

@@ -15,7 +15,7 @@ from scipy.special import chdtri
 from ..execution import refuse_endless, serial_blas, using_threads
 from ..information.tree import falling
 from ..kernels.codes import Codes
-from ..regression.forms import best_test, product_test
+from ..regression.forms import best_test, product_test, test_as_scanned
 from ..regression.terms import Columns
 from ..scan.leaders import best_groups
 from ..scan.plan import ALWAYS_LISTED, Plan
@@ -24,6 +24,7 @@ from ..scan.tiles import Scan, commonest_levels
 from ..selectors.parameters import check_number
 from ..table import Table, Target, read_data
 from .frames import count_complete_rows
+from .nominate import Candidate
 from .replication import Replication
 from .scans import Scope
 from .search import Search
@@ -77,14 +78,21 @@ def _tested_sets(study: Study, scope: Scope, by_synergy: bool) -> tuple[Search, 
     search = Search.of(study, plan, scope, np.random.default_rng(0), test)
     entries = [*search.stepwise.entries.values(), *search.second_look]
     entered = {entry.test.columns: entry.test for entry in entries}
+    tests = {} if by_synergy else {columns: own for columns, own in entered.items() if scope.lists(columns)}
     if by_synergy:
-        wanted = list(map(tuple, _best_tables(study.table, study.target, scope, scope.listed, True).groups.tolist()))
+        best_tables = _best_tables(study.table, study.target, scope, scope.listed, True)
+        nominees = (Candidate(tuple(columns), log_factor) for columns in best_tables.groups.tolist())
     else:
-        wanted = [
-            *filter(scope.lists, entered),
-            *(own.columns for own in islice(search.nominator.nominees(order), scope.listed)),
-        ]
-    tests = {columns: entered.get(columns) or test(search.stepwise.model, columns, 0.0) for columns in wanted}
+        nominees = (own for own in islice(search.nominator.nominees(order), scope.listed))
+    model = search.stepwise.model
+    last_cycle = model.coder.cycles + plan.test_cycles(order, model.n_rows) / 4
+    for columns, _, rough, coding in nominees:
+        if columns in entered:
+            tests[columns] = entered[columns]
+        elif coding and model.coder.cycles > last_cycle and rough + log_factor > 0 and not scope.products_only:
+            tests[columns] = test_as_scanned(model, columns, coding)
+        else:
+            tests[columns] = test(model, columns, 0.0)
     claimed = (own for own in tests.values() if own.log_p + log_factor <= plan.log_alpha)
     second = {entry.test.columns for entry in search.second_look}
     tests |= {

@@ -177,7 +177,7 @@ class Scanner:
         top = max(self.scope.listed, _MOST_SETS)
         first_top = _MOST_PAIRS if order == 2 and not self.scope.listed else top
         graded = columns[~model.coder.is_nominal[columns] | (table.codes.levels[columns] == 2)]
-        products_only = self.scope.products_only and order == 2
+        products_only, leaders = self.scope.products_only and order == 2, columns[:0]
         binnings = resolutions(model.n_rows, order) if table.is_numeric[columns].any() else [2]
         spare = self.plan.scan_cycles(3) * (1 if order in (2, self.scope.complete_order) else SIDE_SHARE)
         for bins in [] if products_only and len(graded) == len(columns) else binnings:
@@ -187,10 +187,15 @@ class Scanner:
             self._cycles[order] += cost
             codes = pool_rare_levels(table.binned(bins), SCANNED_LEVELS[order])
             found = best_sets(codes, residuals, variances, order, columns, first_top if bins == 2 else top, required)
+            leaders = np.union1d(leaders, found.groups[:_MOST_SETS])
             yield Look(found, (Form.BINS, bins))
-        is_graded = np.count_nonzero(table.codes.levels[graded] != 2) > 1  # Cells show all of a binary pair.
-        is_cheap = product_cost(len(graded), n_rows, len(residuals)) < self.plan.scan_cycles(3) / 2
-        if products_only or (order == 2 and is_graded and is_cheap):
+        if order > 2:
+            return
+        # Cells show most of what a product of a few levels does, so there it is enough to look among their best.
+        share = 0.5 if table.is_numeric[graded].any() else SIDE_SHARE
+        if not products_only and product_cost(len(graded), n_rows, len(residuals)) > share * self.plan.scan_cycles(3):
+            graded = np.intersect1d(graded, leaders)
+        if products_only or np.count_nonzero(table.codes.levels[graded] != 2) > 1:
             found = best_products(table, graded, residuals, variances, top, required, differences=not products_only)
             yield Look(found, (Form.LINE, 0))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..regression.forms import Test, Tested, best_test, main_effects, product_term, refined
+from ..regression.forms import Test, Tested, best_test, main_effects, refined, test_as_scanned
 from ..regression.model import Model
 from ..regression.score import removal_test, score_step
 from ..regression.terms import Columns, Term, columns_of
@@ -140,8 +140,8 @@ class Stepwise:
                 continue
             log_level = log_alpha - log_factor + math.log(n_singles + len(tested) + 1) * (len(columns) == 1)
             # A set that falls far short as its scan saw it is spared its other terms.
-            near = SAME_EVIDENCE * log_level
-            test = coding and best_test(self.model, columns, near, [product_term(coder, columns, *coding)])
+            near = SAME_EVIDENCE**2 * log_level
+            test = coding and test_as_scanned(self.model, columns, coding, near)
             test = test if test and test.log_p > near else self.test(self.model, columns, log_level)
             tested[columns] = Entry(test, log_factor)
             if test.log_p <= log_level:

@@ -45,7 +45,7 @@ def _levels(coder: Coder, column: int, most: int) -> Coding:
     return Coding(column, Form.LEVELS, most if coder.n_levels(column) > most else 0)
 
 
-def product_term(coder: Coder, columns: Columns, form: Form, size: int = 0) -> Term:
+def _product(coder: Coder, columns: Columns, form: Form, size: int = 0) -> Term:
     """The members that `form` does not suit enter by their levels. The widest are pooled until the cells are few."""
     suits = _is_graded if form is Form.LINE else _is_number
     term = {column: Coding(column, form, size) for column in columns if suits(coder, column)}
@@ -62,9 +62,9 @@ def terms_to_test(coder: Coder, columns: Columns) -> list[Term]:
     terms: list[Term] = []
     n_rows, column = coder.table.n_rows, columns[0]
     if min(map(coder.n_levels, columns)) > 1:
-        terms += [product_term(coder, columns, Form.LINE)] if len(columns) <= 3 else []
+        terms += [_product(coder, columns, Form.LINE)] if len(columns) <= 3 else []
         if len(columns) > 1:
-            terms += [product_term(coder, columns, Form.BINS, bins) for bins in resolutions(n_rows, len(columns))]
+            terms += [_product(coder, columns, Form.BINS, bins) for bins in resolutions(n_rows, len(columns))]
         elif _is_number(coder, column):
             terms += [(Coding(column, Form.CURVE, int(np.clip(n_rows / (2 * ROWS_PER_CELL), 3, _KNOTS[0]))),)]
         else:
@@ -104,13 +104,19 @@ def best_test(model: Model, columns: Columns, log_level: float = 0.0, terms: lis
 
 def main_effects(coder: Coder, columns: Iterable[int]) -> list[Term]:
     """The plainest term of each column that varies."""
-    return [product_term(coder, (column,), Form.LINE) for column in columns if coder.n_levels(column) > 1]
+    return [_product(coder, (column,), Form.LINE) for column in columns if coder.n_levels(column) > 1]
+
+
+def test_as_scanned(model: Model, columns: Columns, coding: tuple[Form, int], log_level: float = 0.0) -> Tested:
+    """Only the term that a scan saw, though corrected for all. It is never clearer than `best_test`."""
+    test = best_test(model, columns, log_level, [_product(model.coder, columns, *coding)])
+    return test._replace(log_p=min(test.log_p + math.log(max(len(terms_to_test(model.coder, columns)), 1)), 0))
 
 
 def product_test(model: Model, columns: Columns, log_level: float = 0.0) -> Tested:
     """For a set, only the product of its members' values."""
     is_set = len(columns) > 1 and min(map(model.coder.n_levels, columns)) > 1
-    return best_test(model, columns, log_level, [product_term(model.coder, columns, Form.LINE)] if is_set else None)
+    return best_test(model, columns, log_level, [_product(model.coder, columns, Form.LINE)] if is_set else None)
 
 
 def covariate_terms(coder: Coder, columns: Iterable[int]) -> list[Term]:
@@ -149,7 +155,7 @@ def _finer_terms(model: Model, columns: Columns) -> list[Term]:
     terms = terms_to_test(coder, columns)
     if len(columns) <= 2 and any(_is_number(coder, column) and coder.n_levels(column) > 2 for column in columns):
         knots = _KNOTS if len(columns) == 1 else _KNOTS[:1]
-        terms += [product_term(coder, columns, Form.CURVE, size) for size in knots if size ** len(columns) <= most]
+        terms += [_product(coder, columns, Form.CURVE, size) for size in knots if size ** len(columns) <= most]
         terms += _clearest_step(model, columns[0]) if len(columns) == 1 else []
     own = [term for term in model.terms if columns_of(term) == columns]
     return [term for term in dict.fromkeys(terms) if not any(term == held or _is_coarser(term, held) for held in own)]
