@@ -167,7 +167,11 @@ def refined(model: Model, log_level: float, sets: Iterable[Columns]) -> Model:
     What a coarse term misses would else be credited to a neighbour of its column, or to an interaction.
     """
     while sets := list(sets):
-        tested = [best_test(model, columns, log_level, _finer_terms(model, columns)) for columns in sets]
+        is_large = model.design.n_slots > MOST_LEVELS  # Then most of a test's work is for the other columns.
+        tested = [
+            best_test(model.around(own) if is_large else model, own, log_level, _finer_terms(model, own))
+            for own in sets
+        ]
         better = [test.term for test in tested if test.log_p <= log_level]
         held = [term for term in model.terms if not any(_is_coarser(term, finer) for finer in better)]
         model, sets = model.with_terms(held + better), map(columns_of, better)

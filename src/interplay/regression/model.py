@@ -8,7 +8,7 @@ import numpy as np
 
 from .basis import Basis, Projection
 from .family import Family, Fit
-from .terms import Coder, Term
+from .terms import Coder, Columns, Term, columns_of
 
 _SETTLED = 0.01  # in chi-square
 _MOST_STEPS, _STEPS_PER_GRAM = 40, 4
@@ -33,14 +33,15 @@ class Model:
         sampling: Sampling = Sampling(),  # noqa: B008  (a tuple)
         terms: Iterable[Term] = (),
         start: Fit | None = None,
+        is_fitted: bool = False,
     ) -> None:
-        """`start` is the fit of a similar model."""
+        """`start` is the fit of a similar model, or with `is_fitted` the one to keep."""
         self.coder, self.family, self.sampling, self.terms = coder, family, sampling, tuple(dict.fromkeys(terms))
         self.n_rows = coder.table.n_rows
         self.tested: dict[Term, Any] = {}  # the score test's memory
         self._build_design()
-        self.fit = family.at(family.start())
-        if self.terms or sampling.given:
+        self.fit = start if start and is_fitted else family.at(family.start())
+        if (self.terms or sampling.given) and not is_fitted:
             self._maximise(start or self.fit)
 
     def _build_design(self) -> None:
@@ -120,6 +121,13 @@ class Model:
             return 1.0
         squares = sum(np.sum(part**2, axis=1) for part in self.projection.coordinates_of(groups))
         return float(np.sum(squares / groups.sums(self.fit.weights))) / self.family.n_outcomes
+
+    def around(self, columns: Columns) -> Model:
+        """The same fit, as if only the terms within these columns were free. A test in it errs towards caution."""
+        own = (term for term in self.terms if set(columns_of(term)) <= set(columns))
+        near = Model(self.coder, self.family, self.sampling._replace(given=()), own, self.fit, is_fitted=True)
+        near.residuals = self.residuals
+        return near
 
     def with_terms(self, terms: Iterable[Term]) -> Model:
         terms = tuple(dict.fromkeys(terms))
