@@ -25,16 +25,16 @@ def check_counts(X, y, columns=None):
     columns = sorted({0, n // 2, max(n - 2, 0), n - 1}) if columns is None else columns
     expected = [[information.mutual_information(X[:, a], other) for other in (*X.T[columns], y)] for a in columns]
     for table in (X, sparse.csr_array(X)):
-        single = relevance(table, y, categorical_features="all", task="classification")[columns]
+        single = (relevance(table, y, categorical_features="all", task="classification") / np.mean(X == X, 0))[columns]
         pairs = pairwise(table, categorical_features="all")[np.ix_(columns, columns)]
         assert_allclose(np.column_stack([pairs, single]), expected, atol=1e-11)
 
 
 def check_screen(X, y):
     """The screen alone must find the pairs of highest synergy, since it passes on just those."""
-    everything = find_interactions(X, y, top=10**6, rank_by="synergy")
+    everything = find_interactions(X, y, top=10**6, rank_by="synergy", test="boost")
     assert len(set(everything.features)) == len(everything) == comb(X.shape[1], 2)
-    best = find_interactions(X, y, top=5, rank_by="synergy")
+    best = find_interactions(X, y, top=5, rank_by="synergy", test="boost")
     assert_allclose(best.synergy, everything.synergy[:5], atol=1e-5)
     assert best.synergy[0] == pytest.approx(loglinear.describe(X[:, best.features[0]].T, y).synergy, abs=1e-11)
 
@@ -70,7 +70,8 @@ def test_column_counts_in_the_screen(n_columns, levels, gaps, step):
 def test_larger_groups_are_found_in_the_outermost_columns(n_columns, order):
     X = random_levels(400, [2] * n_columns)
     for group in (range(order), range(n_columns - order, n_columns), [*range(order - 1), n_columns - 1]):
-        assert find_interactions(X, X[:, group].sum(axis=1) % 2, order, top=1).features[0] == tuple(group)
+        for test in ("any", "boost"):
+            assert find_interactions(X, X[:, group].sum(axis=1) % 2, order, 1, test=test).features[0] == tuple(group)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.05])
@@ -106,7 +107,8 @@ def test_small_tiles_give_the_same_result(monkeypatch):
 
     def results():
         groups = [
-            find_interactions(few_valued[:, :n], y, order, 20, rank_by="synergy") for order, n in ((2, 450), (3, 40))
+            find_interactions(few_valued[:, :n], y, order, 20, rank_by="synergy", test="boost")
+            for order, n in ((2, 450), (3, 40))
         ]
         return relevance(X, y), pairwise(X), *(frame.synergy for frame in groups)
 
@@ -115,11 +117,11 @@ def test_small_tiles_give_the_same_result(monkeypatch):
         "table.cells._TILE_BYTES": 1 << 13,
         "table.lines._ROWS_PER_COPY": 7,
         "table.planes._ROWS_PER_TILE": 1,
-        "measures.packed._ROWS_PER_TILE": 1,
-        "measures.relevance._PAIRS_PER_TILE": 1,
-        "measures.groups._CELLS_PER_TILE": 1,
-        "measures.scan._GROUPS_PER_TILE": 1500,
-        "measures.scan._BATCH": 1,
+        "information.packed._ROWS_PER_TILE": 1,
+        "information.relevance._PAIRS_PER_TILE": 1,
+        "scan.tables._CELLS_PER_TILE": 1,
+        "scan.tiles._GROUPS_PER_TILE": 1500,
+        "scan.tiles._BATCH": 1,
     }.items():
         monkeypatch.setattr(f"interplay.{name}", size)
     for found, wanted in zip(results(), expected, strict=True):

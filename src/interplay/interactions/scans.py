@@ -193,7 +193,8 @@ class Scanner:
             return
         # Cells show most of what a product of a few levels does, so there it is enough to look among their best.
         share = 0.5 if table.is_numeric[graded].any() else SIDE_SHARE
-        if not products_only and product_cost(len(graded), n_rows, len(residuals)) > share * self.plan.scan_cycles(3):
+        cost = product_cost(len(graded), n_rows, len(residuals))
+        if not products_only and cost > share * self.plan.scan_cycles(3):
             graded = np.intersect1d(graded, leaders)
         if products_only or np.count_nonzero(table.codes.levels[graded] != 2) > 1:
             found = best_products(table, graded, residuals, variances, top, required, differences=not products_only)

@@ -12,7 +12,7 @@ from ..regression.family import Family
 from ..regression.forms import Test, Tested, best_test, covariate_terms, main_effects, refined
 from ..regression.model import Model, Sampling
 from ..regression.serial import is_autocorrelated
-from ..regression.terms import columns_of
+from ..regression.terms import Columns, columns_of
 from ..report.study import StudyFindings
 from ..scan.plan import COVARIATE_ALPHA, EFFORTS, SHARE_OF_SECOND_LOOK, Plan
 from ..selectors.selection import Selection
@@ -118,7 +118,8 @@ class Search:
         terms += main_effects(model.coder, sorted(members.difference(self.stepwise.chosen)))
         alone = list(dict.fromkeys(columns for columns in map(columns_of, terms) if len(columns) == 1))
         factors = {columns: self.plan.log_factor_among(len(alone), len(columns)) for columns in held}
-        standing = list(held)
+        standing = self._exposed(list(held))
+        terms += [term for term in model.terms if columns_of(term) in held and columns_of(term) not in standing]
         for family in self.study.readings.rivals():
             if not standing or (len(alone) == 2 and family.has_floor and self._are_categories(members)):
                 continue
@@ -132,6 +133,20 @@ class Search:
                 held[columns] = max(held[columns], self.test(rival.model, columns, 0.0), key=lambda test: test.log_p)
                 standing.remove(columns)
         return list(held.values())
+
+    def _exposed(self, sets: list[Columns]) -> list[Columns]:
+        """A bent scale can only make columns interact that each show some effect anyway. Pooled classes can any."""
+        if not sets:
+            return sets
+        shows = self.nominator.log_p(self.stepwise.base) <= self.plan.log_clear
+        known = [*self.stepwise.given, *self.stepwise.entries]
+        return [
+            columns
+            for columns in sets
+            if (self.study.readings.classes is not None
+            and not self.study.readings.has_few_levels)
+            or all(shows[column] or any(column in other for other in known if other != columns) for column in columns)
+        ]
 
     def _are_categories(self, columns: set[int]) -> bool:
         """Two categories fill a table whose cells a bent scale could always explain, so nothing would ever hold."""

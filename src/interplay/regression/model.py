@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..scan.plan import USUAL_ROWS
 from .basis import Basis, Projection
 from .family import Family, Fit
 from .terms import Coder, Columns, Term, columns_of
@@ -81,7 +82,7 @@ class Model:
             self.coder.charge(self.family.n_outcomes * (100 + 4 * self.design.n_slots))
             step = projection.fitted(fit.residuals)
             gain = float(np.vdot(step, fit.residuals))
-            if gain < _SETTLED * fit.dispersion:
+            if gain < _SETTLED * max(self.n_rows / USUAL_ROWS, 1) * fit.dispersion:
                 if projection.weights is fit.weights or last_gain == np.inf:
                     break
                 gain = np.inf  # An old Gram matrix may hide what is left to gain.

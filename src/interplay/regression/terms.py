@@ -16,7 +16,7 @@ from ..table.binning import bin_values
 from ..table.codes import codes_from_levels, pool_rare_levels, read_levels
 from .basis import Basis
 
-_REMEMBERED_BYTES = 1 << 26
+_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 80
 _TUKEYS_FAR_FENCE = 3  # interquartile ranges
 _KNOT_REACH = 2.5  # standard deviations
 
@@ -91,7 +91,7 @@ def _remembered[Method: Callable[..., Any]](method: Method) -> Method:
         if (result := self._memory.get(key := (method, argument))) is None:
             result = self._memory[key] = method(self, argument)
             self._bytes_held += result.nbytes
-            while self._bytes_held > _REMEMBERED_BYTES:
+            while self._bytes_held > max(_REMEMBERED_BYTES, _REMEMBERED_PER_ROW * self.table.n_rows):
                 self._bytes_held -= self._memory.popitem(last=False)[1].nbytes
         return result
 

@@ -108,7 +108,7 @@ def refuse_other_order(X: Any, values: Any, name: str) -> None:
     if not isinstance(X, pd.DataFrame) or not isinstance(values, pd.Series | pd.DataFrame):
         return
     ours, theirs = X.index, values.index
-    if len(ours) != len(theirs) or ours.equals(theirs) or theirs.equals(pd.RangeIndex(len(theirs))):
+    if len(ours) != len(theirs) or ours.equals(theirs) or ours.equals(pd.RangeIndex(len(ours))):
         return
     if theirs.isin(ours).all() and ours.isin(theirs).all():
         raise ValueError(
