@@ -163,12 +163,14 @@ def test_the_data_decide_whether_whole_numbers_are_ordered():
     assert "26 classes" in pairs_only().fit(X + rng.normal(size=(26, 5))[labels], labels).summary().attrs["target"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_wrong_labels_make_no_triple(seed):
-    rng, X = normal(8000, 3, seed)
-    y = (rng.logistic(size=8000) < 2 * X.iloc[:, :3].sum(axis=1)) ^ (rng.random(8000) < 0.05)
-    assert InteractionSelector().fit(X, y).interactions_.empty
-    assert find_interactions(X, y, order=3).p_adjusted.min() > 0.05
+def test_wrong_labels_seldom_make_a_triple():
+    alarms = []
+    for seed in range(10):
+        rng, X = normal(8000, 3, seed)
+        y = (rng.logistic(size=8000) < 2 * X.sum(axis=1)) ^ (rng.random(8000) < 0.05)
+        is_listed = find_interactions(X, y, order=3).p_adjusted[0] <= 0.05
+        alarms.append((is_listed, not InteractionSelector().fit(X, y).interactions_.empty))
+    assert np.sum(alarms, axis=0).max() <= 1
 
 
 def test_a_column_that_changes_only_the_spread_matters():

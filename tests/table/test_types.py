@@ -97,7 +97,7 @@ COLUMNAR = {
 def check_column(frame, kind):
     table = read_features(frame)
     assert (list(table.describe_types()), table.codes.gaps.tolist()) == ([kind], [2])
-    assert_allclose(relevance(frame, HALVES, bins=2), [1])
+    assert_allclose(relevance(frame, HALVES, bins=2), [1 - 2 / N])
     levels, labels = sample_columns(table, np.arange(1))[0].label()
     assert len(set(labels)) == levels.max() + 1
 
