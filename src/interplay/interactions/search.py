@@ -143,8 +143,7 @@ class Search:
         return [
             columns
             for columns in sets
-            if (self.study.readings.classes is not None
-            and not self.study.readings.has_few_levels)
+            if (self.study.readings.classes is not None and not self.study.readings.has_few_levels)
             or all(shows[column] or any(column in other for other in known if other != columns) for column in columns)
         ]
 
