@@ -11,6 +11,7 @@ import pandas as pd
 from ..files import Dataset, check_destination, check_table_format, load_dataset, match_names
 from ..files.contents import is_text
 from ..files.names import listed, match_name, repeated
+from ..files.reading import holds_genotypes
 from ..report.wording import counted
 from ..table import Target
 from ..table.numerals import are_plain_numbers
@@ -44,6 +45,8 @@ class Job:
         event = [name] if (name := options.pop("event")) else []
         options["ignore"] = [*options["ignore"], *about_rows, *event]
         task = options.pop("task")
+        if options.get("min_distance") and not holds_genotypes(file):
+            raise click.UsageError("--min-distance needs a genotype file, which gives positions.")
         dataset = load_dataset(file, force_features=[*named, *event], lazy=True, **options)
         # A note may explain why the target is refused.
         for note in dataset.notes:

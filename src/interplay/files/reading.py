@@ -34,16 +34,14 @@ def _genotypes(read: Callable[[Path], Study]) -> Callable[..., Contents]:
     return read_genotypes
 
 
+_GENOTYPE_READERS = {".bed": read_bed, ".pgen": read_pgen, ".bgen": read_bgen, ".vcf": read_vcf, ".bcf": read_vcf}
 _READERS: dict[str, Callable[..., Contents]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".feather", ".arrow", ".arrows", ".ipc"], read_feather),
     **dict.fromkeys([".svm", ".svmlight", ".libsvm"], read_svmlight),
-    **dict.fromkeys([".vcf", ".bcf"], _genotypes(read_vcf)),
+    **{extension: _genotypes(read) for extension, read in _GENOTYPE_READERS.items()},
     ".arff": read_arff,
-    ".bed": _genotypes(read_bed),
-    ".pgen": _genotypes(read_pgen),
-    ".bgen": _genotypes(read_bgen),
     ".mat": read_matlab,
     ".tab": read_tab,
 }
@@ -101,6 +99,10 @@ def refuse_companions(path: Path) -> None:
         raise ValueError(f"Give the genotype file, {path.with_suffix(main) if main else stemmed[0]}.")
     if path.suffix in (".ped", ".tped"):
         raise ValueError("PLINK's old text formats are not read. Save the study as .bed, .pgen, VCF, BCF or BGEN.")
+
+
+def holds_genotypes(path: Path) -> bool:
+    return format_extension(path) in _GENOTYPE_READERS
 
 
 def is_delimited(path: Path) -> bool:

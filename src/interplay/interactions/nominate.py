@@ -55,7 +55,7 @@ class Nominator:
         table, n_outcomes = self.study.table, model.family.n_outcomes
         graded = np.flatnonzero(~model.coder.is_nominal[self.columns] & ~table.is_constant[self.columns])
         cost = len(graded) * model.n_rows * n_outcomes * (model.design.n_slots + 20)
-        if model.terms and cost < self.plan.scan_cycles(3) * (1 if model.absorbed else SIDE_SHARE):
+        if model.terms and cost < self.plan.step_cycles * (1 if model.absorbed else SIDE_SHARE):
             model.coder.charge(0, cost)
             for span in spans(len(graded), _CELLS_AT_ONCE / (model.n_rows * n_outcomes)):
                 places = graded[slice(*span)]

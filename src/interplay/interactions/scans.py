@@ -91,7 +91,9 @@ class Scanner:
             hashed, reach = self._hash(model, columns, order) if self.scope.required is None else ([], [])
             best = columns[falling(promise()[columns].round(12))]
             count = bisect(
-                range(len(best)), SIDE_SHARE * budget, key=lambda n: self._cost(model, best[: n + 1], order, n_rows)
+                range(len(best)),
+                SIDE_SHARE * (budget if order == 2 else self.plan.step_cycles),
+                key=lambda n: self._cost(model, best[: n + 1], order, n_rows),
             )
             columns = np.sort(best[: max(count, order)])
             notes += [f"among the {len(columns):,} most promising columns", *reach, "raise effort for more"]
@@ -103,7 +105,7 @@ class Scanner:
     def may_scan_again(self, order: int, before: Model, after: Model) -> bool:
         """A strong set hides weaker ones, so the scan after one may take twice the budget. Others must be cheap."""
         is_needed = after.fit.loss < (1 - 1 / PATIENCE) * before.fit.loss
-        cycles = 2 * self.plan.scan_cycles(order) if is_needed else SIDE_SHARE * self.plan.scan_cycles(3)
+        cycles = 2 * self.plan.scan_cycles(order) if is_needed else SIDE_SHARE * self.plan.step_cycles
         return self._cycles[order] < cycles or (is_needed and order == self.scope.complete_order)
 
     def common(self, model: Model, order: int) -> np.ndarray:
@@ -149,7 +151,7 @@ class Scanner:
         if self.scope.shortlist is not None:
             columns, notes = np.intersect1d(self.scope.shortlist, columns), ["among the columns that the screen kept"]
         must_list = order == self.scope.complete_order and len(columns) <= ALWAYS_LISTED
-        if must_list or self._cost(model, columns, order, model.n_rows) <= self.plan.scan_cycles(3):
+        if must_list or self._cost(model, columns, order, model.n_rows) <= self.plan.step_cycles:
             return columns, notes
         common = np.intersect1d(columns, self.common(model, order), assume_unique=True)
         n_rare = len(columns) - len(common)
@@ -164,7 +166,7 @@ class Scanner:
 
     def _hash(self, model: Model, columns: np.ndarray, order: int) -> tuple[list[Look], list[str]]:
         """Its nominees, and in words how weak a set it would have found."""
-        budget, aim = self.plan.scan_cycles(3) * (4 if order == 2 else 1), HASHING_AIM * (self.plan.effort <= 1)
+        budget, aim = self.plan.step_cycles * (4 if order == 2 else 1), HASHING_AIM * (self.plan.effort <= 1)
         hashed = hashed_sets(self.study.table, columns, *moments(model), order, budget, self.rng, aim)
         self._cycles[order] += hashed.cycles
         reach = f"among all, a 90% chance to find a group that is right in {(1 + hashed.weakest) / 2:.0%} of the rows"
@@ -179,7 +181,7 @@ class Scanner:
         graded = columns[~model.coder.is_nominal[columns] | (table.codes.levels[columns] == 2)]
         products_only, leaders = self.scope.products_only and order == 2, columns[:0]
         binnings = resolutions(model.n_rows, order) if table.is_numeric[columns].any() else [2]
-        spare = self.plan.scan_cycles(3) * (1 if order in (2, self.scope.complete_order) else SIDE_SHARE)
+        spare = self.plan.step_cycles * (1 if order in (2, self.scope.complete_order) else SIDE_SHARE)
         for bins in [] if products_only and len(graded) == len(columns) else binnings:
             cost = self._cost(model, columns, order, n_rows, bins)
             if bins > 2 and (spare := spare - cost) < 0:
@@ -194,7 +196,7 @@ class Scanner:
         # Cells show most of what a product of a few levels does, so there it is enough to look among their best.
         share = 0.5 if table.is_numeric[graded].any() else SIDE_SHARE
         cost = product_cost(len(graded), n_rows, len(residuals))
-        if not products_only and cost > share * self.plan.scan_cycles(3):
+        if not products_only and cost > share * self.plan.step_cycles:
             graded = np.intersect1d(graded, leaders)
         if products_only or np.count_nonzero(table.codes.levels[graded] != 2) > 1:
             found = best_products(table, graded, residuals, variances, top, required, differences=not products_only)

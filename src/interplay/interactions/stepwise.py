@@ -150,7 +150,7 @@ class Stepwise:
                 return []
             elif rough < 0:
                 n_misses += 1 if rough <= log_level else PATIENCE // 4  # The rest of the list is no more promising.
-            is_costly = n_misses > 2 and coder.cycles - last_hit > self.plan.scan_cycles(3) / PATIENCE
+            is_costly = n_misses > 2 and coder.cycles - last_hit > self.plan.step_cycles / PATIENCE
             if n_misses >= PATIENCE or is_costly or (coder.cycles > halfway and last_hit > first_cycle):
                 break
         entries = sorted(tested.values(), key=lambda entry: (round(entry.log_adjusted, 6), entry.test.columns))

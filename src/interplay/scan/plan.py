@@ -27,7 +27,7 @@ FEWEST_GROUPS = 20  # An identifier with no more values is a category.
 USEFUL_FDR = 0.35  # A column of noise costs a model little, and a lost cause much.
 ALONE_FDR = 0.2  # With few rows, noise costs more.
 WINSORISED = 0.05  # of each tail. With normal noise that loses 3% of the information.
-ALIKE = 0.5  # Symmetric uncertainty: a correlation of about 0.93. A copy must also show this share of the evidence.
+ALIKE = 0.5  # Symmetric uncertainty: a correlation of about 0.93.
 ENOUGH_ROWS = 100  # a class, for a test of what a column adds to have power
 LEAST_RESEMBLANCE, CLEAR_MARGIN = 0.15, 0.03  # In FCBF the faintest likeness or a near tie drops a column that helps.
 
@@ -44,9 +44,9 @@ MOST_OF_HUB = 0.03  # of the variance. With more, some of its pairs would be con
 
 # Budgets, in processor cycles at normal effort.
 EFFORTS = {"quick": 0.05, "normal": 1.0, "thorough": 30.0, "exhaustive": math.inf}
-PAIR_CYCLES = 1.5e11  # all pairs of 80,000 genotypes at 1,600 rows
-SET_CYCLES = 4e9  # about a second: for each higher order, each further look at the pairs, and each order's tests
-SIDE_SHARE = 0.05  # of that, for a shortlist, which seldom holds a whole set, or for finer bins, or a second scan
+STEP_CYCLES = 4e9  # about a second: for the tests of an order, for its hashing, and for further looks at the pairs
+SCAN_CYCLES = {2: 2.2e11, 3: 8e9, 4: 4e9, 5: 4e9}  # At 1,600 rows: all pairs of 100,000 genotypes, or triples of 650.
+SIDE_SHARE = 0.05  # of those, for a shortlist, which seldom holds a whole set, or for finer bins, or a second scan
 SCANNED_LEVELS = {2: MOST_LEVELS, 3: 5, 4: 3, 5: 3}  # by order; a scan's cost grows with its cells
 HASHING_AIM = 0.6  # Up to normal effort it stops once it would find a set that is right in 80% of the rows.
 USUAL_ROWS = 20_000  # Past this, tests get more cycles in proportion, and a scan may take a sample instead.
@@ -90,8 +90,12 @@ class Plan:
         return self._log_factor(n_anchors * self.n_columns, SHARE_OF_EXTENSIONS)
 
     def scan_cycles(self, order: int) -> float:
-        return self.effort * (PAIR_CYCLES if order == 2 else SET_CYCLES)
+        return self.effort * SCAN_CYCLES[order]
+
+    @property
+    def step_cycles(self) -> float:
+        return self.effort * STEP_CYCLES
 
     def test_cycles(self, order: int, n_rows: int) -> float:
         """For the tests and fits of one order. Single columns get the most, since all else rests on them."""
-        return max(self.effort, 0.1) * max(n_rows / USUAL_ROWS, 1) * (PAIR_CYCLES if order == 1 else SET_CYCLES)
+        return max(self.effort, 0.1) * max(n_rows / USUAL_ROWS, 1) * (SCAN_CYCLES[2] if order == 1 else STEP_CYCLES)
