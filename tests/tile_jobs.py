@@ -25,6 +25,8 @@ def start_cluster(n_workers, **options):
 
     # On a busy machine a killed worker takes longer to come back than Dask waits for it.
     dask.config.set({"distributed.deploy.lost-worker-timeout": PATIENCE})
+    # Left on, Dask's memory manager drops an idle worker's copy of a table, and sends it again.
+    dask.config.set({"distributed.scheduler.active-memory-manager.start": False})
     return LocalCluster(n_workers=n_workers, threads_per_worker=1, silence_logs=50, **LOOPBACK, **options)
 
 

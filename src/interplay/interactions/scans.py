@@ -90,11 +90,8 @@ class Scanner:
         if n_rows <= USUAL_ROWS and self._cost(model, columns, order, n_rows) > budget:
             hashed, reach = self._hash(model, columns, order) if self.scope.required is None else ([], [])
             best = columns[falling(promise()[columns].round(12))]
-            count = bisect(
-                range(len(best)),
-                SIDE_SHARE * (budget if order == 2 else self.plan.step_cycles),
-                key=lambda n: self._cost(model, best[: n + 1], order, n_rows),
-            )
+            room = SIDE_SHARE * (budget if order == 2 else self.plan.step_cycles)
+            count = bisect(range(len(best)), room, key=lambda n: self._cost(model, best[: n + 1], order, n_rows))
             columns = np.sort(best[: max(count, order)])
             notes += [f"among the {len(columns):,} most promising columns", *reach, "raise effort for more"]
         if n_rows < model.n_rows:
