@@ -49,7 +49,7 @@ class InteractionSelector(Selector):
     max_order : int
         The largest group to look for, from 1 to 5.
     effort : {"quick", "normal", "thorough", "exhaustive"}
-        The budget of work. "normal" covers all pairs of 80,000 genotypes by 1,600 rows, and about a second for each
+        The budget of work. "normal" covers all pairs of 100,000 genotypes by 1,600 rows, and about a second for each
         higher order; "quick" is a twentieth of that, and "thorough" thirty times. Past it, the scan is screened.
     covariates : list of names or positions, optional
         Columns to adjust for, such as ancestry, batch or age. They are always kept, and rows that lack one are
