@@ -200,3 +200,10 @@ def test_relevance_does_not_favour_a_column_that_is_mostly_missing():
     rng, X = normal(1000, 3)
     y = rng.logistic(size=1000) < X.x0 + 0.5 * X.x1
     assert relevance(X.assign(x2=X.x2.where(rng.random(1000) < 0.05)), y).argmin() == 2
+
+
+def test_a_few_gaps_that_all_have_one_class_leave_the_other_intervals_narrow():
+    rng, X = normal(3000, 2)
+    y = (rng.logistic(size=3000) < X.x0) & (X.index >= 40)
+    selector = pairs_only().fit(X.assign(x0=X.x0.where(X.index >= 40)), y)
+    assert selector.effects("x0").std_error.drop("missing").max() < 0.15

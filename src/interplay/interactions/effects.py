@@ -21,6 +21,7 @@ from ..scan.plan import MOST_LEVELS
 from ..table import Target
 
 CONFIDENCE = 0.95
+_LEAST_INFORMATION = 0.1  # of a cell: less than one row that could go either way
 
 
 class Effect(NamedTuple):
@@ -154,7 +155,10 @@ class Cells(NamedTuple):
         outcomes, classes = _outcomes(model, target)
         means = basis.sums(weights / totals.T[basis.functions[:, 0]] * outcomes).T
         own = [span for term, span in model.spans.items() if set(columns) & set(columns_of(term))]
-        effects = _estimate(model, own, basis, np.eye(basis.width) - totals / totals.sum())
+        # A cell whose every row is certain has no finite log-odds, and would blur the average for all the others.
+        is_finite = basis.sums(model.fit.weights).max(axis=0) > _LEAST_INFORMATION * np.minimum(totals[0], 1)
+        shares = totals * (is_finite | ~is_finite.any())
+        effects = _estimate(model, own, basis, np.eye(basis.width) - shares / shares.sum())
         levels, names = np.array(np.unravel_index(present, shape)), table.names[list(columns)].tolist()
         estimates = np.stack([means.reshape(-1, k), *effects])
         return cls(names, labels, levels, classes, counts[present], estimates, margin(model))

@@ -22,7 +22,8 @@ _LINES_PER_CHUNK = 1 << 14
 
 def read_bed(path: Path) -> Study:
     """A genotype is the number of copies of the variant's first allele."""
-    _, bim, fam = file_set(path)
+    bed, bim, fam = file_set(path)
+    bed.stat()  # If all are missing, name the one that was asked for.
     with bim.open("rb") as file:
         sites = read_sites(file, bim.name)
     samples = read_fam(fam)
