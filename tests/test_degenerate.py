@@ -69,7 +69,10 @@ class TestEverySelector:
         sampled = {"n_samples": 100} if "n_samples" in selector().get_params() else {}
         if selector is interplay.TuRF:  # All distances between so many rows would take seconds.
             sampled = {"estimator": interplay.ReliefF(n_samples=100)}
-        fitted = build(selector, n_features_to_select=2, **sampled).fit(table, table[:, 1] + table[:, 3] > 2)
+        fitted = build(selector, n_features_to_select=2, **sampled)
+        if selector is interplay.GeneticSelector:  # Four subsets of the six would hold the right one only by luck.
+            fitted.set_params(population=16, generations=3)
+        fitted.fit(table, table[:, 1] + table[:, 3] > 2)
         assert fitted.support_[[1, 3]].all() or not get_tags(fitted).target_tags.required
 
     def test_one_row_is_refused_and_two_are_ranked(self, selector):

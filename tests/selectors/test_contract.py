@@ -95,7 +95,8 @@ def test_the_container_changes_nothing(selector, container):
     table = with_gaps(X, 0.03)
     expected = selector.fit(table, Y).summary()
     found = selector.fit(wrapped := CONTAINERS[container](table), Y).summary()
-    assert_allclose(found.importance, expected.importance, rtol=1e-6, atol=1e-9)
+    in_single_precision = ".relief." in type(selector).__module__
+    assert_allclose(found.importance, expected.importance, rtol=1e-6, atol=5e-8 if in_single_precision else 1e-9)
     assert_array_equal(found.kept, expected.kept)
     assert type(selector.transform(wrapped)) is type(wrapped)
 
