@@ -207,3 +207,16 @@ def test_a_few_gaps_that_all_have_one_class_leave_the_other_intervals_narrow():
     y = (rng.logistic(size=3000) < X.x0) & (X.index >= 40)
     selector = pairs_only().fit(X.assign(x0=X.x0.where(X.index >= 40)), y)
     assert selector.effects("x0").std_error.drop("missing").max() < 0.15
+
+
+def test_unrelated_time_series_are_seldom_kept():
+    tables = (lfilter([0.3], [1, -0.95], normal(1000, 9, seed)[1], axis=0) for seed in range(12))
+    assert sum(pairs_only().fit(series[:, 1:], series[:, 0]).support_.any() for series in tables) <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pairs_that_only_groups_inflate_do_not_crowd_out_a_real_one(seed):
+    (rng, X), who = normal(400, 10, seed), np.arange(2400) % 400
+    X = X.iloc[who].reset_index(drop=True).assign(a=rng.choice([-1, 1], 2400), b=rng.choice([-1, 1], 2400))
+    y = rng.normal(size=400)[who] + 0.3 * rng.normal(size=2400) + 0.2 * X.a * X.b
+    assert ("a", "b") in pairs_only().fit(X, y, groups=who).interactions_.features.tolist()

@@ -11,10 +11,10 @@ import pandas as pd
 from ..regression.family import Family
 from ..regression.forms import Test, Tested, best_test, covariate_terms, main_effects, refined
 from ..regression.model import Model, Sampling
-from ..regression.serial import is_autocorrelated
+from ..regression.serial import autocorrelations, is_autocorrelated
 from ..regression.terms import Columns, columns_of
 from ..report.study import StudyFindings
-from ..scan.plan import COVARIATE_ALPHA, EFFORTS, SHARE_OF_SECOND_LOOK, Plan
+from ..scan.plan import COVARIATE_ALPHA, EFFORTS, SHARE_OF_SECOND_LOOK, TRUSTED_PILOT, Plan
 from ..selectors.selection import Selection
 from .frames import describe_sets
 from .nominate import Candidate, Nominator
@@ -52,7 +52,7 @@ class Search:
 
     def _grow(self, base: Model) -> Stepwise:
         stepwise = Stepwise(base, self.main_plan, self.test)
-        if self._pilot:
+        if self._pilot and self._is_trusted(self._pilot):
             stepwise.adopt(self._pilot)
         return stepwise.search(self.nominator)
 
@@ -75,6 +75,12 @@ class Search:
             return model
         plan = Plan(COVARIATE_ALPHA, len(covariates), min(len(covariates), 3), self.plan.effort)
         return Stepwise(model, plan).search(Nominator(self.study, plan, Scope(covariates), self.rng)).model
+
+    @staticmethod
+    def _is_trusted(pilot: Stepwise) -> bool:
+        """Unrelated series can fit a target well, but they leave its residuals smooth (Granger and Newbold, 1974)."""
+        is_close = pilot.model.fit.loss < TRUSTED_PILOT * pilot.base.fit.loss
+        return is_close and autocorrelations(pilot.model.residuals, 1)[0] < TRUSTED_PILOT
 
     def _pilot_if_serial(self, base: Model) -> Stepwise | None:
         """A quick search that takes the rows for independent, if it leaves autocorrelated residuals.

@@ -132,9 +132,11 @@ class Stepwise:
         The k-th column enters at k times the level, as in Benjamini and Gavrilov's forward selection. Otherwise many
         equal causes would stall it, as each one's noise is all the others. Pruning then holds them to the full level.
         """
-        coder, log_alpha, tested, n_misses = self.model.coder, self.plan.log_alpha, dict[Columns, Entry](), 0
+        coder, log_alpha, tested, n_misses = self.model.coder, self.plan.log_alpha, dict[Columns, Entry](), 0.0
         halfway, first_cycle, last_hit = (coder.cycles + self._last_cycle) / 2, coder.cycles, coder.cycles
         n_singles = sum(len(columns) == 1 for columns in self.entries)
+        # Scans take the rows for independent. Where they are not, many nominees fail before a real one comes.
+        miss = 1 if self.model.sampling.groups is None and not self.model.sampling.is_serial else 1 / PATIENCE
         for columns, log_factor, rough, coding in nominees:
             if columns in self.entries or columns in self.given or columns in tested:
                 continue
@@ -149,7 +151,7 @@ class Stepwise:
             elif len(columns) == 2 and rough <= log_level and self._add_difference(columns, log_factor):
                 return []
             elif rough < 0:
-                n_misses += 1 if rough <= log_level else PATIENCE // 4  # The rest of the list is no more promising.
+                n_misses += miss if rough <= log_level else PATIENCE // 4  # The rest of the list is no more promising.
             is_costly = n_misses > 2 and coder.cycles - last_hit > self.plan.step_cycles / PATIENCE
             if n_misses >= PATIENCE or is_costly or (coder.cycles > halfway and last_hit > first_cycle):
                 break

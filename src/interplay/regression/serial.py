@@ -15,7 +15,7 @@ def _lagged_products(series: np.ndarray, n_lags: int) -> np.ndarray:
     return fft.irfft((abs(fft.rfft(series, size, axis=0)) ** 2).sum(axis=1), size)[: n_lags + 1]
 
 
-def _autocorrelations(series: np.ndarray, n_lags: int) -> np.ndarray:
+def autocorrelations(series: np.ndarray, n_lags: int) -> np.ndarray:
     products = _lagged_products(series, n_lags)
     return products[1:] / max(products[0], np.finfo(float).tiny)
 
@@ -37,10 +37,10 @@ def bartlett_factor(direction: np.ndarray, residuals: np.ndarray) -> float:
     """
     both, tiny = np.vdot(direction, residuals), np.finfo(float).tiny
     own = residuals - direction * (both / max(np.vdot(direction, direction), tiny))
-    of_residuals = _autocorrelations(own, len(own) // 4)
+    of_residuals = autocorrelations(own, len(own) // 4)
     variances = (1 + 2 * (np.cumsum(of_residuals**2) - of_residuals**2)) / len(own)
     is_clear = np.append(of_residuals**2 > 9 * variances, False)
     last_clear = max(int(is_clear.argmin()), int(np.flatnonzero(is_clear[:_SEASON_LAGS]).max(initial=-1)) + 1)
     n_lags = min(2 * last_clear, len(own) // 4)
     own = direction - residuals * (both / max(np.vdot(residuals, residuals), tiny))
-    return max(1 + 2 * float(_autocorrelations(own, n_lags) @ of_residuals[:n_lags]), 1.0)
+    return max(1 + 2 * float(autocorrelations(own, n_lags) @ of_residuals[:n_lags]), 1.0)

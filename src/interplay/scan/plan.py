@@ -21,6 +21,7 @@ HEAVY_TAILS = 20  # With outliers that multiply the variance by more, least squa
 MOST_MISLABELLED = 0.1  # A higher floor under a class's chance is more likely real than a mistake.
 ORDERED_SHARE = 0.6  # of what the best scoring of the classes explains; an arbitrary order seldom reaches it
 BY_CHANCE = 0.01  # Repeats count as copies if rows of independent columns would repeat less often than this.
+TRUSTED_PILOT = 0.5  # A time series starts from a fit that leaves less than this of its loss, and of autocorrelation.
 FEWEST_GROUPS = 20  # An identifier with no more values is a category.
 
 # What is kept beside the confirmed columns, and what is called a copy.
