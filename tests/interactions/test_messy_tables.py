@@ -220,3 +220,12 @@ def test_pairs_that_only_groups_inflate_do_not_crowd_out_a_real_one(seed):
     X = X.iloc[who].reset_index(drop=True).assign(a=rng.choice([-1, 1], 2400), b=rng.choice([-1, 1], 2400))
     y = rng.normal(size=400)[who] + 0.3 * rng.normal(size=2400) + 0.2 * X.a * X.b
     assert ("a", "b") in pairs_only().fit(X, y, groups=who).interactions_.features.tolist()
+
+
+def test_many_columns_that_differ_between_a_few_groups_are_seldom_kept():
+    n_wrong = 0
+    for seed in range(6):
+        (rng, X), donor = normal(12, 100, seed), np.arange(600) % 12
+        X, y = X.to_numpy()[donor] + rng.normal(size=(600, 100)), rng.normal(size=12)[donor] + rng.normal(size=600)
+        n_wrong += InteractionSelector(max_order=1).fit(X, y, groups=donor).support_.any()
+    assert n_wrong <= 1

@@ -136,7 +136,7 @@ class Stepwise:
         halfway, first_cycle, last_hit = (coder.cycles + self._last_cycle) / 2, coder.cycles, coder.cycles
         n_singles = sum(len(columns) == 1 for columns in self.entries)
         # Scans take the rows for independent. Where they are not, many nominees fail before a real one comes.
-        miss = 1 if self.model.sampling.groups is None and not self.model.sampling.is_serial else 1 / PATIENCE
+        miss = 1 / PATIENCE if self.model.sampling.is_dependent else 1
         for columns, log_factor, rough, coding in nominees:
             if columns in self.entries or columns in self.given or columns in tested:
                 continue

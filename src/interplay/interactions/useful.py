@@ -66,6 +66,8 @@ def additions(
         tests[place] = best_test(model, (int(others[place]),))
         log_p[place] = tests[place].log_p
         n_misses += log_p[place] > math.log(USEFUL_FDR * len(tests) / len(others))
+    if model.sampling.is_dependent:  # Then a rough score can be far too large.
+        log_p[np.setdiff1d(np.arange(len(others)), list(tests))] = 0
     return log_p, tests
 
 
@@ -152,7 +154,7 @@ def _rows_suffice(search: Search) -> bool:
 def _beats_shuffling(search: Search, columns: np.ndarray, level: float) -> bool:
     """A permutation test of the best columns together. With few rows it has far more power than Bonferroni's rule."""
     base, codes, rng = search.stepwise.base, search.study.codes, np.random.default_rng(0)
-    if base.sampling.groups is not None or base.sampling.is_serial or base.absorbed:
+    if base.sampling.is_dependent or base.absorbed:
         return False
 
     def best(rows: np.ndarray) -> float:

@@ -23,6 +23,10 @@ class Sampling(NamedTuple):
     given: tuple[Basis, ...] = ()  # functions beside the terms, such as what the rows of relatives predict
     inflation: Callable[[np.ndarray], float] | None = None  # of an estimate's variance, if those were fitted too
 
+    @property
+    def is_dependent(self) -> bool:
+        return self.groups is not None or self.is_serial
+
 
 class Model:
     """A fitted generalised linear model. It never changes: `plus` and `without` return new ones."""
