@@ -94,7 +94,7 @@ class Comparison:
     def focus(self) -> Iterator[Check]:
         if len(self.columns) <= MOST_COLUMNS_FOR_EXHAUSTIVE_SEARCH:
             theirs = len(self._weka_subset("ConsistencySubsetEval", "ExhaustiveSearch")[0])
-            ours = FOCUS().fit(self.X, self.y).support_.sum()
+            ours = FOCUS(alpha=None).fit(self.X, self.y).support_.sum()
             yield "FOCUS", ours == theirs, f"{ours} and {theirs} columns"
 
     def greedy(self) -> Iterator[Check]:

@@ -90,9 +90,8 @@ def test_numeric_noise_gives_nearly_nothing(selector):
     assert sum(len(kept(selector, table[:, 1:], table[:, 0] > 0)) for table in tables) <= 2
 
 
-@each([selector for selector in SUPERVISED if not isinstance(selector, INTERACT | FOCUS)])
+@each(SUPERVISED)
 def test_categorical_noise_gives_nothing(selector):
-    """Consistency is exempt: enough columns of any kind tell all rows apart."""
     table = random_levels(300, [2] + [3] * 50)
     assert kept(selector, table[:, 1:], table[:, 0]) == []
 

@@ -41,7 +41,7 @@ def test_the_rate_equals_the_definition(seed):
 @pytest.mark.parametrize(("seed", "delta"), list(product(SEEDS, [1e-4, 0.0301])))
 def test_interact_equals_the_definition(seed, delta):
     X, y = small_table(seed)
-    selector, kept = INTERACT(delta=delta).fit(X, y), naive.interact(X, y, delta)
+    selector, kept = INTERACT(delta=delta, alpha=None).fit(X, y), naive.interact(X, y, delta)
     assert list(selector.get_support(indices=True)) == kept
     assert selector.inconsistency_rate_ == naive.inconsistency_rate(X, y, kept)
     without = [naive.inconsistency_rate(X, y, set(kept) - {j}) for j in range(X.shape[1])]
@@ -51,7 +51,7 @@ def test_interact_equals_the_definition(seed, delta):
 @pytest.mark.parametrize(("seed", "tolerance"), list(product(SEEDS, [0, 0.03, 0.1])))
 def test_focus_finds_a_smallest_consistent_subset(seed, tolerance):
     X, y = small_table(seed)
-    exact, greedy = (FOCUS(tolerance=tolerance, greedy=greedy).fit(X, y) for greedy in (False, True))
+    exact, greedy = (FOCUS(tolerance=tolerance, greedy=greedy, alpha=None).fit(X, y) for greedy in (False, True))
     assert exact.is_smallest_
     assert exact.support_.sum() == naive.smallest_consistent_size(X, y, tolerance) <= greedy.support_.sum()
     for selector in (exact, greedy):
@@ -83,6 +83,12 @@ def test_the_monks_problems(method, y, needed):
     assert list(method().fit(ROBOTS, y).get_support(indices=True)) == needed
 
 
+@pytest.mark.parametrize("method", [INTERACT, FOCUS])
+def test_a_truth_table_needs_no_evidence(method):
+    X = np.array(list(product([0, 1], repeat=3)))
+    assert list(method().fit(X, X[:, 0] & X[:, 2]).get_support(indices=True)) == [0, 2]
+
+
 @pytest.mark.parametrize("tolerance", [0, 0.05])
 def test_focus_finds_a_parity_among_noise(tolerance):
     X = random_levels(100, [2] * 25, seed=1)
@@ -90,10 +96,25 @@ def test_focus_finds_a_parity_among_noise(tolerance):
     assert list(FOCUS(tolerance=tolerance).fit(X, y).get_support(indices=True)) == [3, 11, 20]
 
 
+@pytest.mark.parametrize("method", [INTERACT, FOCUS])
+def test_wrong_labels_bring_in_no_noise(method):
+    X = random_levels(300, [2] * 12)
+    y = noisy(X[:, 3] ^ X[:, 7], 0.2, seed=1)
+    published, tested = method(alpha=None).fit(X, y), method().fit(X, y)
+    assert published.support_.sum() > 8
+    assert list(tested.get_support(indices=True)) == [3, 7]
+    assert set(tested.summary()["verdict"][published.support_ & ~tested.support_]) == {"not significant"}
+
+
+def test_a_small_subset_that_determines_the_class_is_kept_whole():
+    X = random_levels(300, [2] * 14)
+    assert list(FOCUS().fit(X, X[:, :6].sum(axis=1) % 2).get_support(indices=True)) == list(range(6))
+
+
 def test_focus_says_when_it_ran_out_of_work():
     X = random_levels(200, [2] * 41)
     X, y = X[:, 1:], X[:, 0]
-    selector = FOCUS(work_limit=1e6).fit(X, y)
+    selector = FOCUS(work_limit=1e6, alpha=None).fit(X, y)
     assert not selector.is_smallest_
     assert inconsistency_rate(selector.transform(X), y) == 0
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.datasets import make_friedman1
 from sklearn.exceptions import ConvergenceWarning
 
-from interplay import RGS, GFlip, Simba, hypothesis_margin
+from interplay import RGS, GFlip, Simba, TuRF, hypothesis_margin
 from interplay.neighbours.ascent import WeightedSpace
 from interplay.neighbours.objectives import MeanMargin, PredictionError
 from interplay.neighbours.points import Points
@@ -80,7 +80,7 @@ class TestAgainstDefinitions:
         squares = naive.standard_differences(X, CATEGORICAL)
         batches = np.random.default_rng(0).choice(len(y), (6, 8), p=naive.class_chances(y))
         expected = naive.ascend(lambda w, row: naive.margin(squares, y, w, row), 7, batches, rate=0.5)
-        found = Simba(n_steps=6, batch_size=8, categorical_features=CATEGORICAL).fit(wrap(X), y)
+        found = Simba(n_steps=6, batch_size=8, alpha=None, categorical_features=CATEGORICAL).fit(wrap(X), y)
         assert_allclose(found.feature_importances_, expected, rtol=1e-5)
         assert_array_equal(found.support_, expected > 0.2)
 
@@ -99,7 +99,7 @@ class TestAgainstDefinitions:
         optima = [naive.climb(squares, y, [start] * 7, rng) for start in (0, 1)]
         optima.append(naive.climb(squares, y, optima[1][2] > optima[1][2].max() / 2, rng))
         _, subset, worth = max(optima, key=lambda optimum: optimum[0])
-        found = GFlip(categorical_features=CATEGORICAL).fit(wrap(X), y)
+        found = GFlip(alpha=None, categorical_features=CATEGORICAL).fit(wrap(X), y)
         assert_array_equal(found.support_, subset)
         assert_allclose(found.feature_importances_, worth, atol=1e-7)
 
@@ -116,7 +116,7 @@ def test_gflip_ends_where_no_flip_widens_the_margin(n_rows, n_classes):
     X, y = mixed(n_rows, n_classes, seed=n_rows)
     squares, subset = (
         naive.standard_differences(X, CATEGORICAL),
-        GFlip(categorical_features=CATEGORICAL).fit(X, y).support_,
+        GFlip(alpha=None, categorical_features=CATEGORICAL).fit(X, y).support_,
     )
     best_flip = max(naive.mean_margin(squares, y, 1.0 * (subset ^ flip)) for flip in np.eye(7, dtype=bool))
     assert naive.mean_margin(squares, y, 1.0 * subset) >= best_flip
@@ -144,9 +144,7 @@ class TestAllThree:
         X = random_levels(n_rows, [2] * n_columns)
         fitted = selector().fit(X, X[:, :order].sum(axis=1) % 2)
         assert fitted.ranking_[:order].max() == order
-        assert fitted.support_[:order].all()
-        # G-flip keeps whatever widens the margin, and a little noise can do that by chance.
-        assert fitted.feature_importances_[order:][fitted.support_[order:]].sum() < 0.1 * fitted.feature_importances_[0]
+        assert fitted.get_support(indices=True).tolist() == list(range(order))
 
     @pytest.mark.parametrize(("n_rows", "n_columns", "order"), [(500, 30, 2), (1000, 10, 3)])
     def test_parity_of_signs(self, selector, n_rows, n_columns, order):
@@ -199,6 +197,15 @@ class TestAllThree:
     @pytest.mark.parametrize("n_samples", [1, 2, 3])
     def test_the_smallest_samples(self, selector, n_samples):
         assert np.isfinite(selector(n_samples=n_samples).fit(*mixed()).feature_importances_).all()
+
+
+@pytest.mark.parametrize("selector", [Simba, GFlip, RGS, TuRF])
+def test_noise_is_kept_only_without_the_test(selector):
+    X = random_levels(200, [2] * 13)
+    X, coin, pair = X[:, 1:], X[:, 0], noisy(X[:, 4] ^ X[:, 8], 0.2, seed=1)
+    assert kept(selector(alpha=None), X, coin) != []
+    assert kept(selector(), X, coin) == []
+    assert kept(selector(), X, pair) == [3, 7]
 
 
 def peak_bytes(call, *arguments):

@@ -14,6 +14,7 @@ from ..table import Table, Target
 KEPT = "kept"
 COPY = "a copy of {representative}"
 REDUNDANT = "redundant with {representative}"
+NOT_SIGNIFICANT = "not significant"
 CONSTANT = "constant"
 IDENTIFIER = "an identifier"
 KEPT_FOR_COUNT = "kept to reach the count"
@@ -99,6 +100,9 @@ class Selection:
 
     def keep(self, columns: np.ndarray | list[int], verdict: str = KEPT) -> None:
         self.kept[columns], self.verdicts[columns] = True, verdict
+
+    def drop(self, columns: np.ndarray, verdict: str) -> None:
+        self.kept[columns], self.verdicts[columns] = False, verdict
 
     def keep_in_order(self, columns: np.ndarray, **scores: np.ndarray) -> None:
         """Keep the columns, best first, with scores that only they have."""

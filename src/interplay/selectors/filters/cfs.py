@@ -13,7 +13,7 @@ from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import Selection
-from .guard import beyond_chance
+from ..significance import may_be_relevant
 
 _LEAST_GAIN = 1e-5
 
@@ -114,7 +114,7 @@ class CFS(Selector):
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.patience, "patience", Integral, min_val=1)
         everything = Dependence.of(table, target, self.bins)
-        may_matter = beyond_chance(everything, self.alpha, self.n_features_to_select)
+        may_matter = may_be_relevant(everything, self.alpha, self.n_features_to_select)
         relevant = everything.take(np.flatnonzero((everything.relevance > 0) & may_matter))
 
         best = _best_first(relevant, self.patience)

@@ -13,7 +13,7 @@ from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import REDUNDANT, Selection
-from .guard import beyond_chance
+from ..significance import may_be_relevant
 
 
 class FAST(Selector):
@@ -77,7 +77,7 @@ class FAST(Selector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         everything = Dependence.of(table, target, self.bins)
-        may_matter = beyond_chance(everything, self.alpha, self.n_features_to_select)
+        may_matter = may_be_relevant(everything, self.alpha, self.n_features_to_select)
         relevant = everything.take(self._relevant(everything.relevance * may_matter))
         r, columns = relevant.relevance, relevant.columns
 

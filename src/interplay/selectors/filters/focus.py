@@ -52,6 +52,7 @@ class FOCUS(ConsistencySelector):
         tolerance: float = 0.0,
         greedy: bool = False,
         work_limit: float = 2e8,
+        alpha: float | None = 0.05,
         bins: int | str = "mdl",
         categorical_features: Any = "auto",
         task: str = "auto",

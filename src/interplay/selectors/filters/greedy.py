@@ -13,7 +13,7 @@ from ...information.dependence import Dependence
 from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number, refuse_long_search
-from ..selection import COPY, PAST_COUNT, REDUNDANT, Selection
+from ..selection import COPY, NOT_SIGNIFICANT, PAST_COUNT, REDUNDANT, Selection
 
 Pick = tuple[int, float]  # a column of the table, and its score when it was picked
 
@@ -108,7 +108,7 @@ class GreedySelector(Selector):
         count = self._count(table)
         _refuse_endless(count or 0, len(table.usable))
         dependence = Dependence.of(table, target, self.bins)
-        verdict = "not significant" if count is None else PAST_COUNT
+        verdict = NOT_SIGNIFICANT if count is None else PAST_COUNT
         selection = Selection.of(table, dependence.columns, dependence.information, verdict)
         picks = dict(
             self._pick_significant(dependence, selection)

@@ -56,6 +56,7 @@ class GFlip(ReweightingSelector):
         *,
         max_passes: int = 50,
         n_samples: float | None = 2000,
+        alpha: float | None = 0.05,
         categorical_features: Any = "auto",
         task: str = "auto",
         n_jobs: int | None = -1,

@@ -12,6 +12,7 @@ from ...table import Table, Target, take_rows
 from ..base import Selector, resolve_count, seeded
 from ..parameters import check_number
 from ..selection import Selection
+from ..significance import drop_insignificant, significance_level
 
 
 class ReweightingSelector(Selector):
@@ -21,9 +22,13 @@ class ReweightingSelector(Selector):
     ----------
     n_samples : int, float or None
         Use only a seeded sample of the rows, a count or a fraction, in which each class has its share.
+    alpha : float or None
+        Keep a column only if it is significant at this level, alone or in an interaction with other chosen columns.
+        None skips the test, as in the papers, and so does a count.
     """
 
     n_samples: float | None
+    alpha: float | None
     random_state: Any
 
     @abstractmethod
@@ -34,13 +39,15 @@ class ReweightingSelector(Selector):
         return resolve_count(self.n_samples, table.n_rows, "n_samples") or table.n_rows
 
     def _select(self, table: Table, target: Target) -> Selection:
-        rng = seeded(self.random_state)
+        rng, alpha = seeded(self.random_state), significance_level(self.alpha, self.n_features_to_select)
         rows = target.sample_rows(self._n_rows(table), rng)
-        points = Points(table if len(rows) == table.n_rows else take_rows(table, rows), rng)
+        sample, sampled_target = table if len(rows) == table.n_rows else take_rows(table, rows), target.take(rows)
+        points = Points(sample, rng)
         selection = Selection.of(table, points.columns, np.zeros(len(points.columns)), "no evidence")
         if len(points.columns):
-            selection.importances[points.columns], is_kept = self._judge(points, target.take(rows), rng)
+            selection.importances[points.columns], is_kept = self._judge(points, sampled_target, rng)
             selection.keep(points.columns[is_kept])
+            drop_insignificant(selection, sample, sampled_target, alpha)
         return selection
 
 
@@ -50,7 +57,7 @@ class AscentSelector(ReweightingSelector):
     Parameters
     ----------
     threshold : float
-        Keep the importances above this. The best column's is always 1, even in a table of noise.
+        Choose the columns whose importance is above this. The best column's is always 1.
     n_steps : int
         The number of steps to climb.
     batch_size : int

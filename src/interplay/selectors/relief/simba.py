@@ -33,6 +33,7 @@ class Simba(AscentSelector):
         batch_size: int = 64,
         learning_rate: float = 0.5,
         n_samples: float | None = 10_000,
+        alpha: float | None = 0.05,
         categorical_features: Any = "auto",
         task: str = "auto",
         n_jobs: int | None = -1,

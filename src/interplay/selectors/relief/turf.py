@@ -10,6 +10,7 @@ from ...table import Table, Target, read_data
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import Selection
+from ..significance import drop_insignificant, significance_level
 from .one_pass import MarginSelector, ReliefF
 
 
@@ -24,9 +25,12 @@ class TuRF(Selector):
     estimator : Relief, ReliefF, SURF, MultiSURF or None
         What scores each round; None is `ReliefF()`. Its `categorical_features` and `task` apply unless set here.
     n_features_to_select : int, float or None
-        Where to stop. None is 10, or half of fewer than 20 columns.
+        Where to stop. None stops at 10, or at half of fewer than 20 columns, and then tests those.
     step : float
         The share of the remaining columns that each round drops.
+    alpha : float or None
+        Keep a column only if it is significant at this level, alone or in an interaction with other chosen columns.
+        None skips the test, as in the paper, and so does a count.
 
     Examples
     --------
@@ -38,6 +42,7 @@ class TuRF(Selector):
 
     estimator: MarginSelector | None
     step: float
+    alpha: float | None
 
     def __init__(
         self,
@@ -45,6 +50,7 @@ class TuRF(Selector):
         n_features_to_select: float | None = None,
         *,
         step: float = 0.1,
+        alpha: float | None = 0.05,
         categorical_features: Any = "auto",
         task: str = "auto",
         n_jobs: int | None = -1,
@@ -63,6 +69,7 @@ class TuRF(Selector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.step, "step", Real, min_val=0, max_val=1, include_boundaries="neither")
+        alpha = significance_level(self.alpha, self.n_features_to_select)
         scorer, usable = self._scorer(), table.usable
         count = self._count(table) or min(10, (len(usable) + 1) // 2)
         result = eliminate(
@@ -71,6 +78,7 @@ class TuRF(Selector):
 
         selection = Selection.of(table, usable, result.rounds + (result.scores + 2) / 5, "dropped")
         selection.keep(usable[result.best_first()[:count]])
+        drop_insignificant(selection, table, target, alpha)
         selection.scores = {"last_score": np.zeros(table.n_columns)}
         selection.scores["last_score"][usable] = result.scores
         return selection

@@ -1,0 +1,68 @@
+"""Significance tests for the methods that were published without any, and so would keep columns of pure noise."""
+
+import math
+from itertools import combinations
+from numbers import Real
+
+import numpy as np
+
+from ..information.dependence import Dependence
+from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups
+from ..table import Table, Target
+from ..table.binning import bin_values
+from .parameters import check_number
+from .selection import NOT_SIGNIFICANT, Selection
+
+_RARE = 0.29  # bits in a word that one row in twenty has, which is the usual line for a rare variant
+_BEST_COLUMNS = {2: 32, 3: 13, 4: 10, 5: 9}  # by the size of a group: so many form a few hundred groups
+_ROWS_PER_CELL = 2  # A thinner table is slow to fit, and shows little.
+_BINS = 4  # of a numeric column or target; more would add degrees of freedom faster than evidence
+
+
+def significance_level(alpha: float | None, count: float | None) -> float | None:
+    """The level to test at. There is none without `alpha`, or where a count of columns was asked for."""
+    if alpha is None or count is not None:
+        return None
+    return check_number(alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+
+
+def may_be_relevant(columns: Dependence, alpha: float | None, count: float | None) -> np.ndarray:
+    """For a filter of redundancy, a mask: no column unless one is significant, and a rare one only if it is itself.
+
+    Common columns of noise resemble each other as much as the target, so a rule of redundancy leaves few. Rare ones
+    share no rows, and would all stay.
+    """
+    if (alpha := significance_level(alpha, count)) is None:
+        return np.ones(len(columns), bool)
+    is_significant = columns.discoveries(alpha)
+    return is_significant | (is_significant.any() & (columns.entropy > _RARE))
+
+
+def are_significant(chosen: np.ndarray, table: Table, dependence: Dependence, alpha: float) -> np.ndarray:
+    """A mask of the `chosen` columns, which come best first: those that matter alone or interact with others of them.
+
+    Half of `alpha` is the false discovery rate of a G-test of each column. The sizes of group share the other half, for
+    the log-linear test of the highest-order term. Bonferroni's factor counts every group in the table, so it does not
+    matter that the columns were chosen on the same rows.
+    """
+    passes = np.isin(chosen, dependence.columns[dependence.discoveries(alpha / 2)])
+    for order in range(2, min(MAX_ORDER, len(chosen)) + 1):
+        best = chosen[: _BEST_COLUMNS[order]]
+        if passes[: len(best)].all():
+            break
+        codes = codes_for_groups(table.take(best).binned(bins_for_groups(table.n_rows, order)), order)
+        groups = np.array(list(combinations(range(len(best)), order)))
+        is_filled = codes.levels[groups].prod(axis=1) * dependence.n_classes * _ROWS_PER_CELL <= table.n_rows
+        groups = groups[is_filled & ~passes[groups].all(axis=1)]
+        level = alpha / (2 * len(_BEST_COLUMNS) * math.comb(len(dependence), order))
+        passes[groups[GroupTables.count(codes, groups, dependence.classes).log_p <= math.log(level)]] = True
+    return passes
+
+
+def drop_insignificant(selection: Selection, table: Table, target: Target, alpha: float | None) -> None:
+    """Drop the kept columns that fail `are_significant`, if there is a level to test at."""
+    if alpha is not None and selection.kept.any():
+        kept = selection.best_first(table.usable)[: np.count_nonzero(selection.kept)]
+        classes = bin_values(target.values, _BINS) if target.is_numeric else target.values
+        passes = are_significant(kept, table, Dependence(table.binned(_BINS), classes, table.usable), alpha)
+        selection.drop(kept[~passes], NOT_SIGNIFICANT)
