@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 from cohorts import linked, product, write_study
 
+from interplay import InteractionSelector
+from interplay.files import load_dataset
+
 
 def cohort(seed, sign=1):
     rng = np.random.default_rng(seed)
@@ -71,3 +74,32 @@ def test_the_pairs_that_plink_wrote_can_be_tested(run_json, folder):
     (folder / "plink.epi.qt").write_text("CHR1 SNP1 CHR2 SNP2     BETA_INT \n   1  rs2    2 rs27         1.02 \n")
     (pair,) = run_json("interactions study.bed --only plink.epi.qt")["interactions"]
     assert pair["features"] == ["rs2", "rs27"]
+
+
+def test_a_replication_shows_both_odds_ratios(run):
+    calls, trait = cohort(0)
+    write_study("study.bed", calls, 1 + (trait > np.median(trait)))
+    run("interactions study.bed --top 1 --output pairs.csv")
+    heading, row = run("interactions study.bed --only pairs.csv").stdout.partition("Groups\n")[2].splitlines()[:2]
+    assert heading.endswith("earlier odds ratio  same sign")
+    assert float(row.split()[-2]) == pytest.approx(pd.read_csv("pairs.csv")["odds_ratio"][0], rel=0.01)
+
+
+def test_possible_tags_are_written_after_the_other_pairs(run):
+    rng = np.random.default_rng(0)
+    calls, haplotypes = linked(rng), rng.choice(4, (2, 1000), p=[0.35, 0.15, 0.15, 0.35])
+    calls[:, 0], calls[:, 1] = (haplotypes % 2).sum(axis=0), (haplotypes // 2).sum(axis=0)
+    write_study("study.bed", calls, 3 * (haplotypes == 3).sum(axis=0) + rng.normal(size=1000))
+    run("interactions study.bed --top 2 --output pairs.csv")
+    written = pd.read_csv("pairs.csv")
+    assert (written["possible_tag"].tolist(), written["features"][2]) == ([False, False, True], "rs0 & rs1")
+    assert "may only tag" in run("interactions study.bed --only pairs.csv --output again.csv").stdout
+
+
+def test_the_page_of_a_study_warns_of_a_leak():
+    calls, trait = cohort(0)
+    write_study("study.bed", calls, trait)
+    study = load_dataset("study.bed")
+    page = InteractionSelector(max_order=1).fit(study.features.assign(later=trait), study.target).report().html
+    assert "Manhattan plot" in page
+    assert "Check this first.</strong> later gives the target away" in " ".join(page.split())

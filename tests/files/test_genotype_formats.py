@@ -154,6 +154,17 @@ def test_sites_of_a_vcf_file(save, capfd, record, expected):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize(("name", "pack"), [("study.vcf", bytes), ("study.vcf.gz", gzip.compress)])
+def test_blank_lines_may_end_a_vcf_file_but_hide_no_record(tmp_path, name, pack):
+    text, path = vcf_text("ab", ["7 5 rs1 A G . . . GT 0/1 1/1"]), tmp_path / name
+    for ending in ("\n\n", "\r\n", " \n", "\t\t\n"):
+        path.write_bytes(pack(f"{text}{ending}".encode()))
+        assert read_table(path).drop(columns=["FID", "IID", "phenotype"]).to_dict("list") == {"rs1": [1, 2]}
+    path.write_bytes(pack(f"{text}\n{tabbed(['7 9 rs2 A G . . . GT 0/0 0/1'])}".encode()))
+    with pytest.raises(ValueError, match="damaged or cut short at variant 2"):
+        read_table(path)
+
+
 def test_a_multiallelic_site_in_pgen_and_bgen(tmp_path):
     pairs = np.array([[0, 1], [1, 2], [2, 2]], np.int32)
     with pgenlib.PgenWriter(os.fsencode(tmp_path / "a.pgen"), 3, 1, nonref_flags=False, allele_ct_limit=3) as file:

@@ -55,7 +55,7 @@ def run(
     tags = {key: value for key, value in groups.attrs.items() if key == "possible_tags"}
 
     if output:
-        write_frame(groups, output)
+        write_frame(_with_tags(groups), output)
     if names:
         write_name_list(chain.from_iterable(groups["features"]), job, names)
     if as_json:
@@ -65,6 +65,14 @@ def run(
         _show(job, groups, order, max_p, only)
         show_tags(tags.get("possible_tags", []))
     tell_written(output, names, report)
+
+
+def _with_tags(groups: pd.DataFrame) -> pd.DataFrame:
+    """Add the groups that linkage may explain after the others, and a column that tells the two apart."""
+    if (tags := groups.attrs.get("possible_tags")) is None:
+        return groups
+    parts = [groups.assign(possible_tag=False), *([pd.DataFrame(tags).assign(possible_tag=True)] if tags else [])]
+    return pd.concat(parts, ignore_index=True)
 
 
 def _show(job: Job, groups: pd.DataFrame, order: int, max_p: float | None, only: Path | None) -> None:

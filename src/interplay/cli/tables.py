@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 from rich.console import Console
 from rich.table import Table
@@ -49,7 +50,11 @@ def show_groups(title: str, groups: pd.DataFrame, with_linkage: bool = False) ->
     if "counted_allele" in groups:
         hidden = [*_HIDDEN_OF_VARIANTS, *(["effect", "std_error"] if "odds_ratio" in groups else [])]
         shown = shown.drop(columns=[*hidden, *([] if with_linkage else ["r2", "distance"])], errors="ignore")
-        shown = shown.rename(columns={"odds_ratio_low": "from", "odds_ratio_high": "to"})
+    if "odds_ratio" in groups:
+        headings = {"odds_ratio_low": "from", "odds_ratio_high": "to", "earlier_effect": "earlier_odds_ratio"}
+        if "earlier_effect" in groups:
+            shown["earlier_effect"] = np.exp(groups["earlier_effect"])
+        shown = shown.rename(columns=headings)
     show_table(title, shown)
     for members, stand_ins in zip(groups["features"], groups.get("stand_ins", ()), strict=False):
         for member, others in zip(members, stand_ins, strict=False):

@@ -39,8 +39,9 @@ def study_report(
     notes: Sequence[str] = (),
     kept: Sequence[Hashable] = (),
     search: pd.DataFrame | None = None,
+    leaks: Sequence[Hashable] = (),
 ) -> Report:
-    """`kept` and `search` are those of a selector."""
+    """`kept`, `search` and `leaks` are those of a selector."""
     sets, loci = findings.sets.to_dict("index"), findings.loci.to_dict("records")
     tags = findings.sets.attrs.get("possible_tags", [])
     significant = [row for row in sets.values() if row["p_adjusted"] <= findings.alpha]
@@ -61,6 +62,7 @@ def study_report(
         noun="pair" if all(len(row["features"]) == 2 for row in sets.values()) else "group",
         loci=loci,
         tags=tags,
+        leaks=leaks,
         most_rows=_MOST_ROWS,
         tables=[_cross_table(sets[row], cells) for row, cells in findings.cells.items()],
         pictures=pictures,

@@ -228,7 +228,8 @@ class Selector(SelectorMixin, BaseEstimator):
         held_out = None if check is None else Check.of(check)
         if (study := self._selection.study) is not None:
             notes = notes if held_out is None else [*notes, held_out.conclusion, held_out.method]
-            report = study_report(study, notes, self._reading.names[self.support_].tolist(), self._selection.search)
+            kept, leaks = (self._reading.names[which].tolist() for which in (self.support_, self._selection.leaks))
+            report = study_report(study, notes, kept, self._selection.search, leaks)
         else:
             report = selection_report(self._findings(names), notes, held_out)
         if path is not None:

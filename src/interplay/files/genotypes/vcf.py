@@ -1,6 +1,9 @@
 """Read VCF and BCF files. They can only be read in order, so their genotypes are copied to a temporary file."""
 
+import gzip
 import re
+import zlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -10,6 +13,7 @@ import pandas as pd
 
 from ...table.stored import ScratchFile
 from ..extras import require
+from ..storage import is_compressed
 from .study import SITE_FIELDS, Study
 
 _FIXED_FIELDS = 8
@@ -35,7 +39,8 @@ def read_vcf(path: Path) -> Study:
     except FileNotFoundError, PermissionError:
         raise
     except OSError as error:
-        raise ValueError(f"The file is damaged or cut short at variant {len(sites) + 1:,}: {error}.") from error
+        if not sites or _count_records(path) != len(sites):  # htslib also stops at blank lines after the last record.
+            raise ValueError(f"The file is damaged or cut short at variant {len(sites) + 1:,}: {error}.") from error
     finally:
         pysam.set_verbosity(verbosity)
 
@@ -55,6 +60,14 @@ def _open(stream: IO[bytes]) -> Any:
         return require("pysam").VariantFile(stream)  # Given a name, it would seek, which plain gzip does not allow.
     except ValueError:
         raise ValueError("The file lacks a valid header, from ##fileformat to #CHROM with distinct samples.") from None
+
+
+def _count_records(path: Path) -> int | None:
+    """The lines that are neither blank nor header, unless the file is binary or cannot be unpacked."""
+    with suppress(OSError, EOFError, zlib.error), (gzip.open if is_compressed(path) else open)(path, "rb") as lines:
+        if lines.readline().startswith(b"##"):
+            return sum(not (line.isspace() or line.startswith(b"#")) for line in lines)
+    return None
 
 
 def _compact(dosages: np.ndarray) -> np.ndarray:
