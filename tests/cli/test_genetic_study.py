@@ -5,6 +5,7 @@ from cohorts import linked, product, write_study
 
 from interplay import InteractionSelector
 from interplay.files import load_dataset
+from interplay.files.groups import read_groups
 
 
 def cohort(seed, sign=1):
@@ -103,3 +104,16 @@ def test_the_page_of_a_study_warns_of_a_leak():
     page = InteractionSelector(max_order=1).fit(study.features.assign(later=trait), study.target).report().html
     assert "Manhattan plot" in page
     assert "Check this first.</strong> later gives the target away" in " ".join(page.split())
+
+
+def test_a_list_of_groups_may_have_been_edited_by_hand(folder):
+    def read(text):
+        (folder / "pairs.csv").write_text(text)
+        return read_groups(folder / "pairs.csv").to_dict("list")
+
+    assert read("features\na & b\n") == {"features": [["a", "b"]]}
+    assert read("features\ndose & age\nage & body mass\n") == {"features": [["dose", "age"], ["age", "body mass"]]}
+    edited = "Our pairs,,\nFeatures,Counted Allele,Effect\na & b,A & T,-0.5\nTotal,,-0.5\n"
+    assert read(edited) == {"features": [["a", "b"]], "counted_allele": [["A", "T"]], "effect": [-0.5]}
+    with pytest.raises(ValueError, match="'about 1' is not a number"):
+        read("features,effect\na & b,2\na & c,about 1\n")

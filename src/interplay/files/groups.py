@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from .reading import read_contents, reading
+from .contents import Contents, is_text
+from .reading import is_delimited, read_contents, reading
 from .storage import read_text
+from .text.delimited import read_lines
+from .text.lines import Lines, split_lines
 
 _OF_MEMBERS = ["features", "chromosome", "position", "counted_allele", "other_allele"]
-_PLINK_PAIR = ["SNP1", "SNP2"]
+_PLINK_PAIR = ["snp1", "snp2"]
 
 
 def read_groups(path: Path) -> pd.DataFrame:
@@ -27,14 +30,29 @@ def _from_json(path: Path) -> pd.DataFrame:
         return groups.astype({"effect": float} if "effect" in groups else {})
 
 
+def _read_text_table(path: Path) -> Contents:
+    """A lone column has no separator, so the blanks around "&" must not be taken for one."""
+    with reading(path):
+        lines = Lines(text := read_text(path), "\t")
+        is_one_column = len(lines) and [name.casefold() for name in lines.cells(0)] == ["features"]
+        return read_lines(lines, header=lines.numbers[0]) if is_one_column else read_lines(split_lines(text))
+
+
 def _from_table(path: Path) -> pd.DataFrame:
-    contents = read_contents(path, header=1)
-    if set(_PLINK_PAIR) <= set(contents.names):
-        return pd.DataFrame({"features": contents.as_written(_PLINK_PAIR).astype(str).to_numpy().tolist()})
-    groups = contents.take([name for name in (*_OF_MEMBERS, "effect") if name in contents.names])
+    contents = _read_text_table(path) if is_delimited(path) else read_contents(path)
+    names = {name.casefold().replace(" ", "_"): name for name in contents.names}  # as the terminal or a person has them
+    if set(_PLINK_PAIR) <= names.keys():
+        pairs = contents.as_written([names[field] for field in _PLINK_PAIR])
+        return pd.DataFrame({"features": pairs.astype(str).to_numpy().tolist()})
+    fields = [field for field in (*_OF_MEMBERS, "effect") if field in names]
+    groups = contents.take([names[field] for field in fields]).set_axis(fields, axis=1)
+    if "effect" in groups and is_text(groups["effect"].dtype):
+        words = groups["effect"][pd.to_numeric(groups["effect"], errors="coerce").isna()].dropna().tolist()
+        if words:
+            raise ValueError(f"{path.name}: The effect {words[0]!r} is not a number.")
     for field in groups.columns.intersection(_OF_MEMBERS):
         groups[field] = groups[field].astype(object).map(_members, na_action="ignore")
-    return groups
+    return groups.astype({"effect": float} if "effect" in groups else {})
 
 
 def _members(cell: object) -> list[str | None]:
