@@ -16,6 +16,20 @@ def entropy_of_counts(counts: np.ndarray) -> float:
     return float(entr(counts / max(counts.sum(), 1)).sum() / np.log(2))
 
 
+def information_of_counts(counts: np.ndarray) -> float:
+    """The mutual information of a two-way table's rows and columns."""
+    return max(_entropy_of_margins(counts) - entropy_of_counts(counts), 0.0)
+
+
+def uncertainty_of_counts(counts: np.ndarray) -> float:
+    """Their symmetric uncertainty."""
+    return 2 * information_of_counts(counts) / (_entropy_of_margins(counts) or 1)
+
+
+def _entropy_of_margins(counts: np.ndarray) -> float:
+    return entropy_of_counts(counts.sum(axis=0)) + entropy_of_counts(counts.sum(axis=1))
+
+
 class Terms(NamedTuple):
     values: np.ndarray  # n log2 n for each count n, as whole multiples of `unit`
     unit: float

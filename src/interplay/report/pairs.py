@@ -5,23 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..information.entropies import entropy_of_counts
-from ..information.tails import chi2_log_p, thinness
-from ..kernels.counting.loglinear import excess_deviance
+from ..information.entropies import entropy_of_counts, uncertainty_of_counts
+from ..information.tails import chi2_log_p, g_test, thinness
 
 MOST_ROWS = 20_000  # so that a count fits 16 bits
 _FALSE_ALARMS = 0.01  # for all pairs together
 _LEAST_SHARE = 0.01  # of the target's entropy
-
-
-def _test_independence(counts: np.ndarray) -> tuple[float, int, float]:
-    """A two-way table's G², its degrees of freedom, and how far thin cells lift its mean above those."""
-    down, across, n_rows = counts.sum(1), counts.sum(0), max(counts.sum(), 1)
-    deviance = (
-        2 * math.log(2) * n_rows * (entropy_of_counts(down) + entropy_of_counts(across) - entropy_of_counts(counts))
-    )
-    freedom = math.prod(max(int(np.count_nonzero(margin)) - 1, 0) for margin in (down, across))
-    return deviance, freedom, excess_deviance(np.outer(down, across) / n_rows)
 
 
 @dataclass(frozen=True)
@@ -61,12 +50,8 @@ class PairTables:
 
     def similarity(self, a: int) -> np.ndarray:
         """Each column's symmetric uncertainty with one of them."""
-        row = np.ones(self.n_columns)
-        for b in set(range(self.n_columns)) - {a}:
-            counts = self.counts_of(a, b).sum(2)
-            apart = entropy_of_counts(counts.sum(0)) + entropy_of_counts(counts.sum(1))
-            row[b] = max(2 - 2 * entropy_of_counts(counts) / apart, 0) if apart else 0
-        return row
+        others = range(self.n_columns)
+        return np.array([1 if b == a else uncertainty_of_counts(self.counts_of(a, b).sum(2)) for b in others], float)
 
     def target_entropy(self, a: int, b: int) -> float:
         return entropy_of_counts(self.counts_of(a, b).sum((0, 1)))
@@ -74,8 +59,8 @@ class PairTables:
     def clear_synergy(self, a: int, b: int) -> float:
         """I(A;B|Y) − I(A;B) in bits, less what chance adds to each term. It is 0 unless it stands out."""
         counts = self.counts_of(a, b)
-        given = np.sum([_test_independence(table) for table in np.moveaxis(counts, 2, 0)], axis=0)
-        deviance, freedom, excess = np.transpose([given, _test_independence(counts.sum(2))])
+        given = np.sum([g_test(table) for table in np.moveaxis(counts, 2, 0)], axis=0)
+        deviance, freedom, excess = np.transpose([given, g_test(counts.sum(2))])
         bits = (deviance - freedom - excess) / (2 * math.log(2) * max(counts.sum(), 1))
         synergy = float(bits[0] - bits[1])
         log_p = chi2_log_p(deviance / thinness(freedom, excess), freedom)
