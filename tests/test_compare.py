@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest, chi2
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from interplay import FCBF, JMI, MRMR, MultiSURF, compare, config_context, evaluation, models
 
@@ -118,3 +118,36 @@ def test_a_checkpoint_holds_across_thread_counts_but_not_scorers(mixed, tmp_path
         assert (run(1, 0.5)["score"] == 0.5).all()
         monkeypatch.setattr(evaluation, "fit_stage", pytest.fail)
         pd.testing.assert_frame_equal(run(2, 0.25), first)
+
+
+def best_score_and_notes(X, y):
+    frame = compare(X, y, [], cv=2)
+    return scores_of(frame, "all columns").max(), " ".join(frame.attrs["notes"])
+
+
+def test_a_time_series_is_predicted_from_its_past():
+    rng = np.random.default_rng(0)
+    walks = rng.normal(size=(300, 4)).cumsum(axis=0)
+    assert (
+        scores_of(
+            compare(walks[:, 1:], walks[:, 0], [], cv=KFold(2, shuffle=True, random_state=0)), "all columns"
+        ).max()
+        > 0.6
+    )
+    score, note = best_score_and_notes(walks[:, 1:], walks[:, 0])
+    assert (score < 0, "from the rows before it" in note) == (True, True)
+    assert "unbroken runs" in best_score_and_notes(walks[:, 1:], np.repeat([0, 1, 2, 0], 75))[1]
+
+
+def test_rows_that_are_only_sorted_by_a_cause_are_shuffled():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.sort(rng.normal(size=300)), rng.normal(size=300)])
+    assert best_score_and_notes(X, X[:, 0] + rng.normal(size=300))[1] == ""
+
+
+def test_a_repeating_identifier_keeps_its_rows_in_one_fold():
+    rng = np.random.default_rng(0)
+    customers = rng.permutation(300) % 60
+    X = pd.DataFrame({"customer_id": customers, "height": rng.normal(size=60)[customers]})
+    score, note = best_score_and_notes(X, rng.normal(size=60)[customers] + 0.1 * rng.normal(size=300))
+    assert (score < 0.1, note) == (True, "Rows with the same customer_id stay in one fold.")

@@ -4,7 +4,7 @@ import operator
 import time
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, product
 from numbers import Integral
@@ -17,11 +17,12 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from . import NothingSelectedWarning
 from .execution import config_context, current_settings, reduce_tiles, serial_blas, using_threads
+from .folds import make_folds
+from .information.ordering import as_classes_if_unordered
 from .information.stability import stability
 from .methods import COMPARED_METHODS, make_selector, method_label
 from .models import MODELS, concordance_score, fit_models, model_inputs
@@ -118,7 +119,9 @@ def compare(
     sample_weight : a value per row, optional
         Sampling weights, for the scores and for the selectors that take them.
     cv : int, splitter or list of splits
-        A count gives shuffled folds, stratified for a class target.
+        A count gives shuffled folds, stratified for a class target. As in `InteractionSelector`, a repeating column
+        with a name such as `customer_id` groups the rows, and a time series is noticed. Each of its folds is then
+        predicted from the rows before it.
     scoring : str, callable or None
         As in scikit-learn. None is accuracy, or R² for a numeric target. A survival target has Harrell's concordance.
     categorical_features : "auto", "all", list, mask or dict
@@ -135,7 +138,8 @@ def compare(
     DataFrame
         A row per `method` and `model`: the mean `score` and its standard deviation over the folds, `spread`; the mean
         number of `columns` kept; the `stability` of that choice (1 if all folds agree, about 0 if it is random); and
-        the median `seconds` that one selection took.
+        the median `seconds` that one selection took. Its `attrs` say how the `target` was read, and have `notes` on
+        folds that are not simply random.
 
     Examples
     --------
@@ -148,8 +152,13 @@ def compare(
     selectors, seed = _labelled(methods), int(seeded(random_state).integers(2**31))
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task, groups, sample_weight)
+        target = as_classes_if_unordered(table, target)
     scorer = _scorer(scoring := scoring or _USUAL_SCORES[target.task], target)
-    splits = _split(cv, table, target, seed)
+    if isinstance(cv, Integral):
+        with using_threads(n_jobs), serial_blas():
+            splits, notes = make_folds(int(cv), table, target, categorical_features, seed)
+    else:
+        splits, notes = split_rows(cv, table, target), ()
     # A user's selectors and scorer may be lambdas, which workers and checkpoints must then know by value.
     portable = partial(wrap_non_picklable_objects, keep_wrapper=False)
     experiment = _Experiment(table, target, portable(selectors), splits, portable(scorer), seed)
@@ -159,7 +168,9 @@ def compare(
         tiles = list(product(labels, range(len(splits))))
         trials = iter(reduce_tiles(experiment.run, tiles, operator.add, "Comparing", large_tiles=True))
     frame = pd.concat([_summarise(label, islice(trials, len(splits))) for label in labels], ignore_index=True)
-    frame.attrs.update(scoring=scoring, folds=len(splits))
+    frame.attrs.update(
+        scoring=scoring, folds=len(splits), target=f"{target.name}: {target.describe()}", notes=list(notes)
+    )
     return frame
 
 
@@ -198,25 +209,6 @@ def _scorer(name: Any, target: Target) -> Any:
         examples = "r2 or neg_mean_absolute_error" if target.is_numeric else "balanced_accuracy or roc_auc_ovr"
         raise ValueError(f"There is no score {name!r} for this kind of target; try {examples}.") from error
     return get_scorer(name)
-
-
-def _split(cv: Any, table: Table, target: Target, seed: int) -> Splits:
-    if isinstance(cv, Integral) and target.survival is not None:  # Each fold gets its share of the events.
-        if (events := target.survival.events).sum() < int(cv):
-            raise ValueError(f"{cv} folds need at least {cv} events.")
-        if np.count_nonzero(~events) >= int(cv):
-            target = replace(target, values=events.astype(np.int32), labels=np.arange(2), survival=None)
-    if isinstance(cv, Integral):
-        # R² needs two rows in a fold, and a selector two classes.
-        rows = table.n_rows // 2 if target.is_numeric else np.sort(np.bincount(target.values))[-2]
-        if rows < int(cv):
-            needed = f"{2 * cv} rows" if target.is_numeric else f"two classes of {cv} rows each"
-            raise ValueError(f"{cv} folds need at least {needed}.")
-        if target.groups is not None and target.groups.max() + 1 < int(cv):
-            raise ValueError(f"{cv} folds need at least {cv} groups.")
-        splitters = (KFold, StratifiedKFold) if target.groups is None else (GroupKFold, StratifiedGroupKFold)
-        cv = splitters[not target.is_numeric](cv, shuffle=True, random_state=seed)
-    return split_rows(cv, table, target)
 
 
 def _summarise(method: str, trials: Iterable[_Trial]) -> pd.DataFrame:

@@ -107,3 +107,17 @@ def test_a_grid_search_tunes_the_count_inside_a_pipeline(selector):
     search = GridSearchCV(pipeline, {"select__n_features_to_select": [1, 3]}, cv=2, error_score="raise")
     search.fit(pd.DataFrame(X[:, :3]).add_prefix("c"), Y)
     assert (search.best_params_, search.best_score_) == ({"select__n_features_to_select": 3}, 1)
+
+
+@each([CFS(), JMI()])
+def test_many_numbered_classes_are_told_from_amounts(selector):
+    table = random_levels(900, [2] * 8)
+    amounts = table[:, :5] @ 2 ** np.arange(5)
+    labels = np.random.default_rng(0).permutation(32)[amounts]
+    as_labels, as_classes = (
+        clone(selector).set_params(task=task).fit(table, labels) for task in ("auto", "classification")
+    )
+    pd.testing.assert_frame_equal(as_labels.summary(), as_classes.summary())
+    assert as_labels.summary().attrs["target"] == "target: 32 classes"
+    amounts = np.random.default_rng(0).poisson(10 + table[:, :5] @ [1, 2, 3, 4, 5])
+    assert clone(selector).fit(table, amounts).summary().attrs["target"] == "target: a number"

@@ -41,6 +41,7 @@ def run(
         X, y = job.dataset.features, job.y
         settings = {"cv": folds, "scoring": scoring, "n_jobs": threads or -1, "random_state": seed, **job.typing}
         scores = compare(X, y, labelled, **settings, **job.per_row)
+    job.take_notes(scores)
 
     lead = [job.describe(), _conclusion(scores)]
     title = f"Mean {scores.attrs['scoring']} ± standard deviation over {folds} folds"
@@ -53,7 +54,7 @@ def run(
         interval_report("Did selecting help?", [table], lead=lead, notes=job.notes).save(report)
     if as_json:
         tuned = {label: selector.get_params(deep=False) for label, selector in labelled.items()}
-        print_document(job, {**scores.attrs, "methods": tuned}, seed, scores=scores)
+        print_document(job, {"scoring": scores.attrs["scoring"], "folds": folds, "methods": tuned}, seed, scores=scores)
     else:
         for sentence in lead:
             say(sentence)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ..files import write_frame, write_selection
 from ..files.names import listed
-from ..interactions.verdicts import COVARIATE, GROUPS_THE_ROWS
+from ..interactions.verdicts import COVARIATE
 from ..methods import method_label
 from ..report.check import Check
 from ..report.wording import counted, p_value, percent
@@ -49,7 +49,7 @@ def run(
     findings = _findings(selector, job)
     selected = findings["selected"]
     note_sex_linkage(selected, job)
-    scores = _held_out_scores(selector, job, findings["ranking"], seed) if check else None
+    scores = _held_out_scores(selector, job, seed) if check else None
 
     if output:
         write_selection(job.dataset, [*selected, *filter(None, [job.target.event_name])], output)
@@ -83,17 +83,15 @@ def _findings(selector: Any, job: Job) -> dict[str, Any]:
     return findings
 
 
-def _held_out_scores(selector: Any, job: Job, ranking: pd.DataFrame, seed: int) -> pd.DataFrame | None:
+def _held_out_scores(selector: Any, job: Job, seed: int) -> pd.DataFrame | None:
     """A check that cannot be made must not cost the selection."""
     from ..evaluation import compare  # Its models take long to import.
 
-    per_row, has_two_classes = job.per_row, job.target.labels is not None and len(job.target.labels) == 2
-    for name in ranking["feature"][ranking["verdict"] == GROUPS_THE_ROWS]:
-        per_row["groups"] = job.dataset.source.column(name)
+    has_two_classes = job.target.labels is not None and len(job.target.labels) == 2
     settings = {"scoring": "roc_auc" if has_two_classes else None, "random_state": seed, "n_jobs": selector.n_jobs}
     try:
         with working(job):
-            return compare(job.dataset.features, job.y, [selector], **settings, **job.typing, **per_row)
+            return compare(job.dataset.features, job.y, [selector], **settings, **job.typing, **job.per_row)
     except ValueError as error:
         job.note(f"The check could not be made. {error}")
         return None

@@ -10,6 +10,7 @@ from ..execution import map_tiles, spans, using_threads
 from ..kernels.codes import Codes
 from ..kernels.counting.partitions import Runs, count_conflicts, count_listed_conflicts, refine
 from ..table import read_data
+from .ordering import as_classes_if_unordered
 
 _CELLS_PER_TILE = 1 << 20
 
@@ -115,5 +116,6 @@ def inconsistency_rate(
     """
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task)
+        target = as_classes_if_unordered(table, target)
         whole = Partition.whole(table.binned(bins, target), target.classes)
     return whole.split(np.arange(table.n_columns)).n_inconsistent / table.n_rows

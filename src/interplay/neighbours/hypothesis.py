@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..execution import reduce_tiles, using_threads
+from ..information.ordering import as_classes_if_unordered
 from ..table import read_data
 from .space import Space
 
@@ -36,7 +37,7 @@ def hypothesis_margin(
     """
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task)
-        space, classes = Space(table, squared=True), target.classes
+        space, classes = Space(table, squared=True), as_classes_if_unordered(table, target).classes
         space.hold_distances()
         tiles = space.row_tiles(table.n_rows)
         found = reduce_tiles(partial(_margins, space, classes), tiles, np.append, "Measuring margins")

@@ -18,6 +18,7 @@ class Check(NamedTuple):
     rows: pd.DataFrame  # each method's best model, from all columns to none
     scoring: str
     folds: int
+    notes: list[str]  # on folds that are not simply random
 
     @classmethod
     def of(cls, scores: pd.DataFrame) -> Check:
@@ -26,7 +27,7 @@ class Check(NamedTuple):
             raise ValueError("check must be the result of compare for one method.")
         best = scores["score"].fillna(-float("inf")).groupby(scores["method"], sort=False).idxmax()
         rows = scores.loc[best].assign(method=["All columns", "Kept columns", "No columns"])
-        return cls(rows, scores.attrs["scoring"], scores.attrs["folds"])
+        return cls(rows, scores.attrs["scoring"], scores.attrs["folds"], scores.attrs.get("notes", []))
 
     @property
     def conclusion(self) -> str:
@@ -40,8 +41,10 @@ class Check(NamedTuple):
 
     @property
     def method(self) -> str:
-        return (
-            f"The score is {_MEASURES.get(self.scoring, self.scoring)}. The rows were split into "
-            f"{counted(self.folds, 'part')}, and each was predicted after selecting and fitting anew on the others. "
-            "Each score is that of the best of four kinds of model."
-        )
+        sentences = [
+            f"The score is {_MEASURES.get(self.scoring, self.scoring)}.",
+            f"Each of {counted(self.folds, 'fold')} was predicted after selecting and fitting anew without its rows.",
+            *self.notes,
+            "Each score is that of the best of four kinds of model.",
+        ]
+        return " ".join(sentences)

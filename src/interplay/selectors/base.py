@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..execution import using_threads
 from ..execution.atomic import write_text
+from ..information.ordering import as_classes_if_unordered
 from ..table import Table, Target, read_data
 from ..table.frames import as_frame_of, as_plain_array, column_names, pick_columns, rename_columns
 from ..table.partitioned import is_dask
@@ -68,8 +69,9 @@ class Selector(SelectorMixin, BaseEstimator):
         categorical columns. A dict such as `{"zip": True, "children": False}` overrides the guess for just those.
         Distinct whole numbers with a name such as `customer_id` are set aside, unless such a dict calls them numeric.
     task : {"auto", "classification", "regression"}
-        With "auto", a numeric target is a class if it has two values, or at most 20 whole ones.
-        `InteractionSelector` and `find_interactions` let the data decide whether whole numbers have an order.
+        With "auto", a numeric target is a class if it has two values, or at most 20 whole ones. So are up to 255
+        whole ones, if the columns that depend on them do not follow their order. `InteractionSelector` and
+        `find_interactions` let the data decide in that way for 20 or fewer too.
     n_jobs : int
         Threads; -1 uses every core. It never changes the result.
     random_state : int, generator or None
@@ -108,12 +110,14 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose among the columns of an array, a sparse matrix or a frame. Rows are matched to `y` by position."""
-        return self._fit(X, y)
+        return self._fit(X, y, check_order=True)
 
-    def _fit(self, X: Any, y: Any, **per_row: Any) -> Self:
+    def _fit(self, X: Any, y: Any, *, check_order: bool = False, **per_row: Any) -> Self:
+        """`check_order` is for a method that does not itself ask whether a target's whole numbers are only labels."""
         with using_threads(self.n_jobs):
             table, target = self._read(X, y, **per_row)
             self._count(table)  # Refuse a bad count before the long work.
+            target = as_classes_if_unordered(table, target) if check_order else target
             return self._record(table, target, self._select(table, target))
 
     def _record(self, table: Table, target: Target | None, selection: Selection) -> Self:

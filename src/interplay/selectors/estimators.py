@@ -86,4 +86,4 @@ class GroupedSelector(Selector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose among the columns. Rows that share a value of `groups` stay on one side of every split."""
-        return self._fit(X, y, groups=groups)
+        return self._fit(X, y, check_order=True, groups=groups)
