@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from .execution import refuse_oversized
-from .table import Table
+from .table import Table, sample_rows
 from .table.binning import bin_values, default_bins
 from .table.codes import pool_rare_levels, read_levels
 from .table.survival import Survival
@@ -119,11 +119,9 @@ def fit_models(X: Any, y: np.ndarray, is_numeric: bool, n_quantities: int, seed:
 
 def _remembered_rows(y: np.ndarray, is_numeric: bool, seed: int) -> np.ndarray:
     """A sample with every class in it. It is shuffled, since the first of equally near rows wins."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    is_taken = np.arange(len(y)) < _MOST_ROWS
-    if not is_numeric:
-        is_taken[np.unique(y[shuffled], return_index=True)[1]] = True
-    return shuffled[is_taken]
+    rng, classes = np.random.default_rng(seed), None if is_numeric else np.unique(y, return_inverse=True)[1]
+    count = _MOST_ROWS if classes is None else max(_MOST_ROWS, classes.max() + 1)
+    return rng.permutation(sample_rows(len(y), count, rng, classes, least=1))
 
 
 def concordance_score(model: Any, X: Any, survival: Survival, sample_weight: np.ndarray | None = None) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..report.labelled import Sample, sample_columns, sample_target
 from ..report.pairs import MOST_ROWS, PairTables
-from ..table import Table, Target
+from ..table import Table, Target, sample_rows
 from .selection import Selection
 
 _MOST_COLUMNS = 12
@@ -40,7 +40,7 @@ class Excerpt:
     def of(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> Excerpt:
         columns, rows = _leading_columns(table, selection, best_first), None
         if table.n_rows > MOST_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(table.n_rows, MOST_ROWS, replace=False))
+            rows = sample_rows(table.n_rows, MOST_ROWS, np.random.default_rng(0))
         samples = sample_columns(table, columns, rows) if len(columns) else []
         name, outcomes = (None, None) if target is None else (target.name, sample_target(target, rows))
         return cls(columns.tolist(), samples, name, outcomes, min(table.n_rows, MOST_ROWS))

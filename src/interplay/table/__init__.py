@@ -3,6 +3,15 @@
 from .encode import read_data, read_features, read_separate_columns, take_rows
 from .lazy import LazyTable
 from .table import Table
-from .target import Target
+from .target import Target, sample_rows
 
-__all__ = ["LazyTable", "Table", "Target", "read_data", "read_features", "read_separate_columns", "take_rows"]
+__all__ = [
+    "LazyTable",
+    "Table",
+    "Target",
+    "read_data",
+    "read_features",
+    "read_separate_columns",
+    "sample_rows",
+    "take_rows",
+]

@@ -17,6 +17,20 @@ TASKS = ("auto", "classification", "regression")
 _ONLY_COLUMN = np.zeros(1, np.intp)
 
 
+def sample_rows(
+    n_rows: int, count: int | None, rng: np.random.Generator, classes: np.ndarray | None = None, least: int = 2
+) -> np.ndarray:
+    """`count` rows in rising order, or all for None. Each of any `classes` gets `least` rows, and then its share."""
+    if count is None or count >= n_rows:
+        return np.arange(n_rows)
+    if classes is None:
+        return np.sort(rng.choice(n_rows, count, replace=False))
+    shuffled, sizes = np.lexsort((rng.random(n_rows), classes)), np.bincount(classes)
+    place_in_class = np.arange(n_rows) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    turn = np.where(place_in_class < least, place_in_class - least, place_in_class / np.repeat(sizes, sizes))
+    return np.sort(shuffled[np.argsort(turn, kind="stable")[:count]])
+
+
 @dataclass(frozen=True)
 class Target:
     name: str
@@ -58,14 +72,8 @@ class Target:
         return replace(taken, values=classes.astype(np.int32), labels=self.labels[present])
 
     def sample_rows(self, count: int | None, rng: np.random.Generator, least: int = 2) -> np.ndarray:
-        """A stratified sample, in which the `least` rows of each class come before any others. None takes all."""
-        classes = self.classes
-        if count is None or count >= len(classes):
-            return np.arange(len(classes))
-        shuffled, sizes = np.lexsort((rng.random(len(classes)), classes)), np.bincount(classes)
-        place_in_class = np.arange(len(classes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        turn = np.where(place_in_class < least, place_in_class - least, place_in_class / np.repeat(sizes, sizes))
-        return np.sort(shuffled[np.argsort(turn, kind="stable")[:count]])
+        """A sample that is stratified by `classes`."""
+        return sample_rows(len(self.values), count, rng, self.classes, least)
 
     def describe(self, kind: str | None = None) -> str:
         if self.survival is not None:

@@ -11,7 +11,7 @@ from ...information.conditioning import fill_up
 from ...information.dependence import Dependence
 from ...information.stability import stability
 from ...information.tree import falling, fold_into_stronger
-from ...table import Table, Target, take_rows
+from ...table import Table, Target, sample_rows, take_rows
 from ..base import seeded
 from ..estimators import GroupedSelector
 from ..filters.cfs import CFS
@@ -29,7 +29,7 @@ def _draw_rows(target: Target, share: float, rng: np.random.Generator) -> np.nda
     if target.groups is None:
         return target.sample_rows(max(math.ceil(share * len(target.values)), target.n_classes), rng, least=1)
     groups = np.unique(target.groups)
-    return np.flatnonzero(np.isin(target.groups, rng.choice(groups, math.ceil(share * len(groups)), replace=False)))
+    return np.flatnonzero(np.isin(target.groups, groups[sample_rows(len(groups), math.ceil(share * len(groups)), rng)]))
 
 
 class VotingSelector(GroupedSelector):
