@@ -120,7 +120,7 @@ def fit_models(X: Any, y: np.ndarray, is_numeric: bool, n_quantities: int, seed:
 def _remembered_rows(y: np.ndarray, is_numeric: bool, seed: int) -> np.ndarray:
     """A sample with every class in it. It is shuffled, since the first of equally near rows wins."""
     rng, classes = np.random.default_rng(seed), None if is_numeric else np.unique(y, return_inverse=True)[1]
-    count = _MOST_ROWS if classes is None else max(_MOST_ROWS, classes.max() + 1)
+    count = _MOST_ROWS if classes is None else max(_MOST_ROWS, int(classes.max()) + 1)
     return rng.permutation(sample_rows(len(y), count, rng, classes, least=1))
 
 
