@@ -16,7 +16,7 @@ from .interactions import LeakageWarning as LeakageWarning
 from .interactions import NothingSelectedWarning as NothingSelectedWarning
 from .interactions.features import InteractionFeatures as InteractionFeatures
 from .interactions.listing import find_interactions as find_interactions
-from .neighbours.hypothesis import hypothesis_margin as hypothesis_margin
+from .neighbours.margins import hypothesis_margin as hypothesis_margin
 from .saved import load_selection as load_selection
 from .selectors.filters.cfs import CFS as CFS
 from .selectors.filters.cmim import CMIM as CMIM

@@ -23,11 +23,11 @@ from . import NothingSelectedWarning
 from .execution import config_context, current_settings, reduce_tiles, serial_blas, using_threads
 from .folds import make_folds
 from .information.ordering import as_classes_if_unordered
-from .information.stability import stability
 from .methods import COMPARED_METHODS, make_selector, method_label
 from .models import MODELS, concordance_score, fit_models, model_inputs
 from .selectors.base import Selector, seeded
 from .selectors.estimators import Splits, as_labels, split_rows
+from .selectors.selection import stability
 from .selectors.stages import fit_stage
 from .table import Table, Target, read_data, take_rows
 

@@ -12,9 +12,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from .files.names import listed
-from .selectors.document import FORMAT
 from .selectors.selection import constraints
-from .selectors.summary import with_reading
+from .selectors.summary import FORMAT, with_reading
 from .table.frames import column_names, pick_columns
 from .table.partitioned import is_dask
 from .table.source import as_matrix
@@ -65,7 +64,8 @@ class SavedSelection(TransformerMixin, BaseEstimator):
         self.document = document
         self._selected = pd.Index(list(_tuples(document["selected"])), tupleize_cols=False)
         self._summary = _summary(document, self._selected)
-        self._identifiers = list(document["input"]["identifiers"])
+        if not isinstance(document["input"]["identifiers"], list):  # `interplay apply` will need them.
+            raise ValueError("its identifiers are not a list")
         self.n_features_in_ = len(self._summary)
         if "interactions" in document:
             found = document["interactions"]

@@ -13,7 +13,7 @@ import pytest
 from tile_jobs import LOOPBACK, PATIENCE, LoggedJob, describe_array, report_settings, start_cluster
 
 from interplay import config_context
-from interplay.execution import cluster, parcel, reduce_tiles, using_threads
+from interplay.execution import cluster, reduce_tiles, using_threads
 
 
 def wait_until(condition):
@@ -88,7 +88,7 @@ def test_ctrl_c_leaves_nothing_on_the_cluster(client, tmp_path, ctrl_c_works):
 
 
 def test_a_worker_with_other_code_is_refused(client, job, monkeypatch):
-    monkeypatch.setattr(parcel, "code_digest", lambda: "another")
+    monkeypatch.setattr(cluster, "code_digest", lambda: "another")
     with pytest.raises(ImportError, match="another version of interplay"):
         run_on(client, job)
 

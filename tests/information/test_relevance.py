@@ -39,7 +39,7 @@ def test_a_tall_table_gives_the_same_sums_by_rows(gaps, monkeypatch):
         return relevance(X, y, categorical_features="all"), pairwise(X, "su", categorical_features="all")
 
     expected = results()
-    monkeypatch.setattr("interplay.information.packed._ROWS_PER_TILE", 130)
+    monkeypatch.setattr("interplay.information.crosstabs._ROWS_PER_TILE", 130)
     for found, wanted in zip(results(), expected, strict=True):
         assert_array_equal(found, wanted)
 

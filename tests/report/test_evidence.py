@@ -66,7 +66,7 @@ def test_noise_seldom_gets_a_line(n_rows, levels, classes):
 @pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
 def test_every_container_gives_the_same_counts(container):
     X, y = mixed_table()
-    expected, found = (FCBF().fit(table, y)._evidence for table in (X * 1.0, container(X * 1.0)))
+    expected, found = (FCBF().fit(table, y)._report_counts for table in (X * 1.0, container(X * 1.0)))
     assert found.labels == expected.labels
     assert_array_equal(found.tables.counts, expected.tables.counts)
 
@@ -93,5 +93,5 @@ def test_a_fit_does_not_import_the_report():
 def test_a_long_table_is_sampled_evenly_and_the_page_says_so():
     y = np.arange(5 * MOST_ROWS) >= 4 * MOST_ROWS
     selector = FCBF(2).fit(np.column_stack([y, random_levels(len(y), [2])]), y)
-    assert_allclose(selector._evidence.tables.counts_of(0, 1).sum((0, 1)) / MOST_ROWS, [0.8, 0.2], atol=0.01)
+    assert_allclose(selector._report_counts.tables.counts_of(0, 1).sum((0, 1)) / MOST_ROWS, [0.8, 0.2], atol=0.01)
     assert "a random 20,000 of them" in selector.report().html

@@ -66,7 +66,9 @@ def test_sparse_columns_are_tried_as_dense_ones_are(seed):
     found = []
     for table, target in (read_data(X, y), read_data(sparse.csr_array(X), y)):
         whole = Partition.whole(table.codes, target.classes)
-        found.append([whole.split(np.arange(n)).try_each(np.arange(X.shape[1])).tolist() for n in range(X.shape[1])])
+        found.append(
+            [whole.split(np.arange(n)).conflicts_by_column(np.arange(X.shape[1])).tolist() for n in range(X.shape[1])]
+        )
     assert found[0] == found[1]
 
 
@@ -74,7 +76,7 @@ def test_a_sparse_value_in_the_bin_of_zero_separates_no_rows():
     column, y = np.append(np.zeros(20), np.arange(1, 41)), np.append(np.arange(30) % 2, np.full(30, 2))
     table, target = read_data(sparse.csr_array(column[:, None]), y)
     whole = Partition.whole(table.binned("mdl", target), target.classes)
-    assert whole.try_each(np.arange(1))[:, 0].tolist() == [15, 15 * 15]
+    assert whole.conflicts_by_column(np.arange(1))[:, 0].tolist() == [15, 15 * 15]
 
 
 @pytest.mark.parametrize("method", [INTERACT, FOCUS])

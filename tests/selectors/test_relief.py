@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from interplay import SURF, MultiSURF, Relief, ReliefF, TuRF
-from interplay.neighbours import engine, parts, rules, space
+from interplay.neighbours import margins, parts, rules, space
 from interplay.table import read_features
 
 ONE_PASS = [Relief(), ReliefF(), SURF(), SURF(star=True), MultiSURF(), MultiSURF(star=True)]
@@ -145,7 +145,7 @@ def test_a_worker_gets_the_same_scores_without_the_held_distances(selector, monk
     found = []
     for reduce_tiles, held_rows in ((reduce_here, 100), (reduce_elsewhere, 100), (reduce_elsewhere, 0)):
         monkeypatch.setattr(space, "MAX_HELD_ROWS", held_rows)
-        for module in (engine, rules):
+        for module in (margins, rules):
             monkeypatch.setattr(module, "reduce_tiles", reduce_tiles)
         found.append(scores(selector, X, y))
     assert_array_equal(found[0], found[1])

@@ -13,8 +13,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.exceptions import ConvergenceWarning
 
 from interplay import RGS, GFlip, Simba, TuRF, hypothesis_margin
-from interplay.neighbours.ascent import WeightedSpace
-from interplay.neighbours.objectives import MeanMargin, PredictionError
+from interplay.neighbours.ascent import MeanMargin, PredictionError, WeightedSpace
 from interplay.neighbours.points import Points
 from interplay.neighbours.subsets import Subset
 from interplay.table import read_data, read_features

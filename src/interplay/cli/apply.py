@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from ..files import check_destination, check_table_format
-from ..files.contents import Contents
+from ..files.contents import Contents, find_identifiers
 from ..files.genotypes.samples import with_raw_roles
-from ..files.identifiers import find_identifiers
 from ..files.joining import SideFile
 from ..files.names import find_names, listed
 from ..files.reading import read_contents, reading, refuse_companions

@@ -10,8 +10,7 @@ from ..evaluation import ALL_COLUMNS, NO_COLUMNS, compare
 from ..files import write_frame
 from ..methods import method_label
 from ..report import Interval, IntervalTable, interval_report
-from .document import print_document
-from .job import Job
+from .job import Job, print_document
 from .tables import show_table
 from .text import say, tell_written
 from .tuning import adapt, make_selectors

@@ -10,9 +10,8 @@ from ..files import check_destination, write_frame
 from ..files.groups import read_groups
 from ..interactions.listing import SIGNIFICANCE, find_interactions
 from ..report.wording import counted
-from .document import print_document
 from .genotypes import note_sex_linkage, write_name_list
-from .job import Job
+from .job import Job, print_document
 from .tables import show_groups, show_tags
 from .text import say, tell_written
 from .working import working

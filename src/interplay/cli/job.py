@@ -1,4 +1,4 @@
-"""A user's files and column options, in the form that the library takes."""
+"""A user's files and column options in the form that the library takes, and as the JSON that records them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from ..files.contents import is_text
 from ..files.names import listed, match_name, repeated
 from ..files.reading import holds_genotypes
 from ..report.wording import counted
+from ..selectors.summary import as_json
 from ..table import Target
 from ..table.numerals import are_plain_numbers
 from ..table.source import read_source
@@ -131,3 +132,19 @@ def _check_destinations(tables: Sequence[Path | None], texts: Sequence[Path | No
         check_destination(path, inputs)
     for path in filter(None, tables):
         check_table_format(path)
+
+
+def print_document(job: Job, parameters: dict[str, Any], seed: int | None, **result: Any) -> None:
+    source = {
+        "files": job.dataset.inputs,
+        "target": job.target.name,
+        "event": job.target.event_name,
+        "task": job.target.task,
+        "rows": len(job.target.values),
+        "rows_left_out": job.target.n_left_out,
+        "columns": len(job.dataset.names),
+        "identifiers": job.dataset.identifiers.columns.tolist(),
+        "options": job.options,
+    }
+    command = str(click.get_current_context().command.name)
+    click.echo(as_json(command, input=source, parameters=parameters, seed=seed, **result, notes=job.notes))

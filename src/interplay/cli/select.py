@@ -13,11 +13,10 @@ from ..interactions.verdicts import COVARIATE
 from ..methods import method_label
 from ..report.check import Check
 from ..report.wording import counted, p_value, percent
-from ..selectors.document import describe_selection
+from ..selectors.summary import describe_selection
 from .apply import ALLELES
-from .document import print_document
 from .genotypes import note_sex_linkage, with_loci, write_name_list
-from .job import PER_ROW, Job
+from .job import PER_ROW, Job, print_document
 from .tables import show_groups, show_table, show_tags
 from .text import say, tell_written
 from .tuning import adapt, make_selectors

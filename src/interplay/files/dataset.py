@@ -16,10 +16,9 @@ from ..table import LazyTable
 from ..table.levels import MAX_CATEGORIES
 from ..table.numerals import MISSING, are_plain_numbers
 from ..table.source import read_source
-from .contents import Contents
+from .contents import Contents, find_counters, find_identifiers
 from .genotypes.samples import decode_phenotype, with_raw_roles
 from .genotypes.sex import find_sex, with_sex_chromosomes
-from .identifiers import find_counters, find_identifiers
 from .joining import SideFile
 from .names import find_names, listed, match_name, match_names
 from .reading import read_contents, reading, refuse_companions

@@ -10,9 +10,8 @@ import pandas as pd
 
 from ..report.wording import counted
 from ..table.identifiers import has_identifier_name
-from .contents import ROW_NAMES, Contents
+from .contents import ROW_NAMES, Contents, find_identifiers
 from .genotypes.samples import FAMILY, INDIVIDUAL, RELATED_IDS, SAMPLE_KEY, read_sample_file, without_missing_codes
-from .identifiers import find_identifiers
 from .names import find_names, listed, match_name, repeated
 from .reading import is_delimited, read_contents, reading
 from .text.cells import tidy

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..execution import run_tiles, spans
 from ..kernels.distances.flips import make_flip, try_flip
-from .objectives import MeanMargin
+from .ascent import MeanMargin
 from .points import Points
 
 _DISTANCES_PER_TILE = 1 << 20

@@ -39,7 +39,7 @@ class Findings:
     heat_maps: list[HeatMap]
     tree: Tree
     search: pd.DataFrame | None  # a row per order: order, mode, groups, possible, note
-    imposed: dict[str, int] = field(default_factory=dict)  # how many were kept on request, by verdict
+    n_kept_for_count: int = 0  # kept on request, not on evidence
     event: str | None = None  # The target is the time until this.
     row_notes: tuple[str, ...] = ()
     covariates: list[int] = field(default_factory=list)

@@ -22,10 +22,9 @@ from ..table import Table, Target, read_data
 from ..table.frames import as_frame_of, as_plain_array, column_names, pick_columns, rename_columns
 from ..table.partitioned import is_dask
 from ..table.source import as_matrix
-from .document import as_json, describe_selection
-from .evidence import Evidence, Excerpt
+from .report_data import ReportCounts, ReportSample
 from .selection import Reading, Selection
-from .summary import summarise
+from .summary import as_json, describe_selection, summarise
 
 if TYPE_CHECKING:
     from ..report import Report
@@ -130,15 +129,15 @@ class Selector(SelectorMixin, BaseEstimator):
         if (count := self._count(table)) is not None:
             selection.keep_exactly(order[:count])
         self._reading, self._selection = selection.reading or Reading.of(table, target), selection
-        self._excerpt: Excerpt | Evidence = Excerpt.of(table, target, selection, order)
+        self._report_data: ReportSample | ReportCounts = ReportSample.of(table, target, selection, order)
         self.feature_importances_, self.support_ = selection.importances, selection.kept
         self.ranking_ = np.empty_like(order)
         self.ranking_[order] = np.arange(1, len(order) + 1)
         return self
 
     @property
-    def _evidence(self) -> Evidence:
-        return self._excerpt.count() if isinstance(self._excerpt, Excerpt) else self._excerpt
+    def _report_counts(self) -> ReportCounts:
+        return self._report_data.count() if isinstance(self._report_data, ReportSample) else self._report_data
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "support_")
@@ -243,7 +242,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def _findings(self, names: Sequence[Hashable] | None) -> Findings:
         from .findings import collect_findings
 
-        return collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._evidence, names)
+        return collect_findings(repr(self), self._reading, self._selection, self.ranking_, self._report_counts, names)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

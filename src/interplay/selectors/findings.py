@@ -1,6 +1,5 @@
 """Turn what a fitted selector remembers into the report's plain data."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -13,7 +12,7 @@ from ..information.tree import Tree, strongest_tree
 from ..report.effects import contrast, profiles
 from ..report.findings import Findings, Link
 from ..report.heat import HeatMap, event_class
-from .evidence import Evidence
+from .report_data import ReportCounts
 from .selection import KEPT_FOR_COUNT, Reading, Selection
 from .summary import summarise
 
@@ -29,7 +28,7 @@ def collect_findings(
     reading: Reading,
     selection: Selection,
     ranking: np.ndarray,
-    evidence: Evidence,
+    counted: ReportCounts,
     names: Sequence[Hashable] | None,
 ) -> Findings:
     given = reading.renamed(names).names
@@ -41,25 +40,25 @@ def collect_findings(
     verdicts[selection.kept] = [_SPELLED_OUT.get(verdict, verdict) for verdict in verdicts[selection.kept]]
     is_found = selection.kept & (selection.verdicts != KEPT_FOR_COUNT)
     is_found[selection.covariates] = False
-    links = [*(confirmed or []), *_measured_links(evidence, selection.kept, with_synergy=confirmed is None)]
+    links = [*(confirmed or []), *_measured_links(counted, selection.kept, with_synergy=confirmed is None)]
     return Findings(
         method=method,
-        target=evidence.target,
+        target=counted.target,
         target_reading=reading.target,
         n_rows=reading.n_rows,
-        n_rows_drawn=evidence.n_rows,
+        n_rows_drawn=counted.n_rows,
         columns=summarise(replace(reading, names=shown_names), replace(selection, verdicts=verdicts), ranking),
         scores=list(selection.scores),
         representatives=selection.representatives,
         interactions=confirmed,
         links=links,
         heat_maps=[
-            _heat_map(evidence, pair)
-            for pair in _leading_pairs(evidence, is_found | (selection.verdicts == KEPT_FOR_COUNT), links)
+            _heat_map(counted, pair)
+            for pair in _leading_pairs(counted, is_found | (selection.verdicts == KEPT_FOR_COUNT), links)
         ],
-        tree=selection.tree or _small_tree(evidence),
+        tree=selection.tree or _small_tree(counted),
         search=selection.search,
-        imposed=Counter(selection.verdicts[selection.verdicts == KEPT_FOR_COUNT]),
+        n_kept_for_count=int(np.count_nonzero(selection.verdicts == KEPT_FOR_COUNT)),
         event=reading.event_name,
         row_notes=reading.notes,
         covariates=selection.covariates,
@@ -98,11 +97,11 @@ def _confirmed_links(interactions: pd.DataFrame | None, reading: Reading) -> lis
     ]
 
 
-def _measured_links(evidence: Evidence, kept: np.ndarray, with_synergy: bool) -> list[Link]:
+def _measured_links(counted: ReportCounts, kept: np.ndarray, with_synergy: bool) -> list[Link]:
     """Those among kept columns, and each dropped column's strongest overlap with a kept one. Strongest first."""
     links = [
-        Link((first, second), evidence.tables.clear_synergy(a, b) / (evidence.tables.target_entropy(a, b) or 1))
-        for (a, first), (b, second) in combinations(enumerate(evidence.columns), 2)
+        Link((first, second), counted.tables.clear_synergy(a, b) / (counted.tables.target_entropy(a, b) or 1))
+        for (a, first), (b, second) in combinations(enumerate(counted.columns), 2)
     ]
     links.sort(key=lambda link: -abs(link.strength))
     chosen: list[Link] = []
@@ -116,28 +115,28 @@ def _measured_links(evidence: Evidence, kept: np.ndarray, with_synergy: bool) ->
     return chosen
 
 
-def _leading_pairs(evidence: Evidence, kept: np.ndarray, links: list[Link]) -> list[tuple[int, ...]]:
+def _leading_pairs(counted: ReportCounts, kept: np.ndarray, links: list[Link]) -> list[tuple[int, ...]]:
     """Pairs with synergy or, if there are none, the best two kept columns."""
     pairs: list[tuple[int, ...]] = [link.columns for link in links if link.is_synergy and len(link.columns) == 2]
-    counted = [pair for pair in pairs if set(pair) <= set(evidence.columns)]
+    drawable = [pair for pair in pairs if set(pair) <= set(counted.columns)]
     in_larger_groups = {column for link in links if len(link.columns) > 2 for column in link.columns}
-    best = tuple(column for column in evidence.columns if kept[column] and column not in in_larger_groups)[:2]
-    if counted or len(best) < 2 or evidence.target is None:
-        return counted[:_MOST_HEAT_MAPS]
+    best = tuple(column for column in counted.columns if kept[column] and column not in in_larger_groups)[:2]
+    if drawable or len(best) < 2 or counted.target is None:
+        return drawable[:_MOST_HEAT_MAPS]
     return [best]
 
 
-def _heat_map(evidence: Evidence, pair: tuple[int, ...]) -> HeatMap:
+def _heat_map(counted: ReportCounts, pair: tuple[int, ...]) -> HeatMap:
     # The longer labels run down the side, where there is room for them.
-    a, b = sorted(map(evidence.columns.index, pair), key=lambda j: -max(map(len, evidence.labels[j]), default=0))
-    columns = evidence.columns[a], evidence.columns[b]
-    labels = evidence.labels[a], evidence.labels[b]
+    a, b = sorted(map(counted.columns.index, pair), key=lambda j: -max(map(len, counted.labels[j]), default=0))
+    columns = counted.columns[a], counted.columns[b]
+    labels = counted.labels[a], counted.labels[b]
     cells = np.s_[: len(labels[0]), : len(labels[1])]
-    counts, totals = evidence.tables.counts_of(a, b)[cells], evidence.tables.totals_of(a, b)
+    counts, totals = counted.tables.counts_of(a, b)[cells], counted.tables.totals_of(a, b)
     if totals is not None:
         return HeatMap(columns, labels, counts.sum(2), totals[cells], None)
-    shown = _telling_class(counts, evidence.classes)
-    return HeatMap(columns, labels, counts.sum(2), counts[..., shown], evidence.classes[shown])
+    shown = _telling_class(counts, counted.classes)
+    return HeatMap(columns, labels, counts.sum(2), counts[..., shown], counted.classes[shown])
 
 
 def _telling_class(counts: np.ndarray, classes: list[str]) -> int:
@@ -148,6 +147,6 @@ def _telling_class(counts: np.ndarray, classes: list[str]) -> int:
     return int(np.abs(counts - expected).sum((0, 1)).argmax())
 
 
-def _small_tree(evidence: Evidence) -> Tree:
-    tree, columns = strongest_tree(len(evidence.columns), evidence.tables.similarity), np.array(evidence.columns, int)
+def _small_tree(counted: ReportCounts) -> Tree:
+    tree, columns = strongest_tree(len(counted.columns), counted.tables.similarity), np.array(counted.columns, int)
     return Tree(columns[tree.parents], columns[tree.children], tree.similarities)

@@ -16,7 +16,7 @@ from ..contents import SAMPLE_NAMES, Contents
 from ..extras import require
 from ..names import listed, match_name
 from ..storage import read_bytes
-from ..text.cells import Typist, complete_names
+from ..text.cells import TypeParser, complete_names
 from ..text.layout import Header, Layout, Rows, find_body, find_header
 
 
@@ -69,17 +69,17 @@ def read_workbook(
 
     layout = rows.with_subheadings(find_header(rows, header))
     layout = find_body(rows, layout) if header == "auto" and not transpose else layout
-    grid, typist = rows.grid[layout.body], Typist(lambda row: rows.place(layout.body[row]), has_types=True)
+    grid, parser = rows.grid[layout.body], TypeParser(lambda row: rows.place(layout.body[row]), has_types=True)
     if transpose:
         features = [rows.cells(position)[0] for position in layout.body]
         grid = np.vstack([np.array(layout.names, object), grid])[:, 1:].T
-        layout, typist.place = (
+        layout, parser.place = (
             Layout([SAMPLE_NAMES, *features], range(len(grid)), layout.notes),
             lambda at: repr(grid[at, 0]),
         )
-    columns = {name: _typed(name, cells, typist) for name, cells in zip(complete_names(layout), grid.T, strict=True)}
+    columns = {name: _typed(name, cells, parser) for name, cells in zip(complete_names(layout), grid.T, strict=True)}
     notes = [f"Read the sheet {chosen.name!r}, the largest of {listed(visible)}."] * (len(wanted) > 1)
-    contents = typist.contents(pd.DataFrame(columns), layout.names, [*notes, *layout.notes])
+    contents = parser.contents(pd.DataFrame(columns), layout.names, [*notes, *layout.notes])
     return replace(contents, identifiers=(SAMPLE_NAMES,)) if transpose else contents
 
 
@@ -88,12 +88,12 @@ def _whole(cell: object) -> object:
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < EXACT_FLOATS else cell
 
 
-def _typed(name: str, cells: np.ndarray, typist: Typist) -> Any:
+def _typed(name: str, cells: np.ndarray, parser: TypeParser) -> Any:
     """Text stays text. Only where it shares a column with numbers or dates is it read as one of them, or as a gap."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds == {str}:
         return pd.array(cells, "str")
-    if str in kinds and kinds & {int, float} and (numbers := typist.convert(name, cells)) is not None:
+    if str in kinds and kinds & {int, float} and (numbers := parser.convert(name, cells)) is not None:
         cells, kinds = numbers, {float}
     if kinds <= {int, float}:
         numbers = cells.astype(float)

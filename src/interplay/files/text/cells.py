@@ -33,7 +33,7 @@ def complete_names(layout: Layout) -> list[str]:
 
 
 @dataclass
-class Typist:
+class TypeParser:
     """Reads columns of text as numbers or dates, and remembers why some stayed text."""
 
     place: Callable[[int], str]  # of each row of the body

@@ -19,7 +19,7 @@ from ...table.identifiers import has_identifier_name
 from ...table.numerals import MISSING, evident_decimal_mark, readings
 from ..contents import SAMPLE_NAMES, Contents
 from ..storage import read_text
-from .cells import Typist, complete_names, tidy
+from .cells import TypeParser, complete_names, tidy
 from .dates import looks_like_date
 from .layout import SAMPLE_ROWS, Header, Layout, find_body, find_header, usual_width
 from .lines import BLANKS, Lines, split_lines
@@ -86,15 +86,15 @@ def read_body(
     if codes := _find_codes(frame, map(lines.cells, body[:SAMPLE_ROWS])):
         frame[codes] = parse(na_values=missing, usecols=codes, dtype=str)[codes]
 
-    typist = Typist(lambda row: lines.place(body[row]), decimal_mark=mark)
+    parser = TypeParser(lambda row: lines.place(body[row]), decimal_mark=mark)
     texts = frame.select_dtypes("str")
-    typed = pd.DataFrame(_type_columns(texts, missing, declared, typist), index=frame.index)
+    typed = pd.DataFrame(_type_columns(texts, missing, declared, parser), index=frame.index)
     frame = pd.concat([frame.drop(columns=texts.columns), typed], axis=1)[names]
 
     def spelling(wanted: Sequence[str]) -> pd.DataFrame:
         return parse(usecols=wanted, dtype=str, na_filter=False)[list(wanted)].apply(lambda column: column.str.strip())
 
-    return replace(typist.contents(frame, layout.names, layout.notes), spelling=spelling)
+    return replace(parser.contents(frame, layout.names, layout.notes), spelling=spelling)
 
 
 def _parse(body: bytes, separator: str, names: Sequence[str], **options: Any) -> pd.DataFrame:
@@ -121,13 +121,13 @@ def _unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def _type_columns(texts: pd.DataFrame, missing: Collection[str], declared: Collection[str], typist: Typist) -> dict:
+def _type_columns(texts: pd.DataFrame, missing: Collection[str], declared: Collection[str], parser: TypeParser) -> dict:
     # Each distinct text is examined once, however many cells hold it. The code of a gap, -1, picks the last entry.
     codes, distinct = pd.factorize(texts.to_numpy(dtype=object).ravel(order="F"))
     words = np.array([None if word in missing else _unguarded(word) for word in map(tidy, distinct)] + [None], object)
     is_value = np.array([bool(word and (readings(word) or looks_like_date(word))) for word in words])
     as_text, columns = pd.array(words, "str"), {}
     for name, cells in zip(texts.columns, codes.reshape(texts.shape[::-1]), strict=True):
-        values = typist.convert(name, words[cells]) if name not in declared and is_value[cells].any() else None
+        values = parser.convert(name, words[cells]) if name not in declared and is_value[cells].any() else None
         columns[name] = as_text.take(cells) if values is None else values
     return columns

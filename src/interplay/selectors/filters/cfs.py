@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...information.conditioning import fill_up
-from ...information.dependence import Dependence
+from ...information.dependence import Dependence, pad_to_count
 from ...information.tree import falling, leading
 from ...table import Table, Target
 from ..base import Selector
@@ -33,7 +32,7 @@ def _best_first(columns: Dependence, patience: int) -> _Subset:
         members, _, spread, overlap = queue.pop(0)
         if members:
             s = columns.similarity(members[-1])
-            overlap = np.where(s >= columns.as_a_copy, np.inf, overlap + s)
+            overlap = np.where(s >= columns.copy_similarity, np.inf, overlap + s)
         spreads = spread + 1 + 2 * overlap
         merits = ((r[members].sum() + r) / np.sqrt(spreads)).round(12)
         queue += [
@@ -46,7 +45,7 @@ def _best_first(columns: Dependence, patience: int) -> _Subset:
 
 def _add_locally_predictive(columns: Dependence, chosen: list[int]) -> list[int]:
     r, is_covered, picks = columns.relevance, np.zeros(len(columns), bool), []
-    covers = columns.covering(np.minimum(np.nextafter(r, np.inf), columns.as_a_copy))  # s > r, or a copy
+    covers = columns.covering(np.minimum(np.nextafter(r, np.inf), columns.copy_similarity))  # s > r, or a copy
     for j in chain(chosen, (j for j in falling(r).tolist() if not is_covered[j])):
         is_covered[covers(j)] = True
         picks.append(j)
@@ -125,5 +124,5 @@ class CFS(Selector):
         selection = Selection.of(table, everything.columns, everything.relevance, "not relevant")
         selection.verdicts[relevant.columns] = "adds no merit"
         selection.keep_in_order(relevant.columns[picks], merit=self.scores_)
-        selection.order = fill_up(everything, relevant.columns[picks], self._count(table))
+        selection.order = pad_to_count(everything, relevant.columns[picks], self._count(table))
         return selection

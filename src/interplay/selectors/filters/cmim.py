@@ -5,8 +5,7 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from ...information.conditioning import Given
-from ...information.dependence import Dependence
+from ...information.dependence import Conditional, Dependence
 from ...information.tree import falling
 from ..selection import Selection
 from .greedy import GreedySelector, Pick
@@ -31,7 +30,7 @@ class CMIM(GreedySelector):
     [0, 2]
     """
 
-    def _rescore(self, scores: np.ndarray, given: Given, n_picked: int) -> np.ndarray:
+    def _rescore(self, scores: np.ndarray, given: Conditional, n_picked: int) -> np.ndarray:
         return np.minimum(scores, given.conditional)
 
     def _pick_count(self, dependence: Dependence, selection: Selection, count: int) -> list[Pick]:

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import gammaln
 from scipy.stats.contingency import crosstab
 
-from ...information.conditioning import fill_up
 from ...information.consistency import Partition
-from ...information.dependence import Dependence
+from ...information.dependence import Dependence, pad_to_count
 from ...information.measures import joint_levels
 from ...information.tree import falling
 from ...kernels.codes import MISSING
@@ -87,5 +86,5 @@ class ConsistencySelector(Selector):
             passes = are_significant(chosen, table, dependence, alpha)
             if self.inconsistency_rate_ or not (passes.all() or _is_noise_free(whole, columns, chosen, passes, alpha)):
                 selection.drop(chosen[~passes], NOT_SIGNIFICANT)
-        selection.order = fill_up(dependence, chosen[selection.kept[chosen]], self._count(table))
+        selection.order = pad_to_count(dependence, chosen[selection.kept[chosen]], self._count(table))
         return selection

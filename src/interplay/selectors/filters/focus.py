@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...information.consistency import Partition
-from ...information.cover import ExactCover, greedy_cover
+from ...information.consistency import ExactCover, Partition, greedy_cover
 from ..parameters import check_number
 from .consistent import ConsistencySelector
 

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...execution import in_turn
-from ...information.conditioning import Given
-from ...information.dependence import Dependence
+from ...information.dependence import Conditional, Dependence
 from ...table import Table, Target
 from ..base import Selector
 from ..parameters import check_number, refuse_long_search
@@ -67,15 +66,15 @@ class GreedySelector(Selector):
         self._set_parameters(locals())
 
     @abstractmethod
-    def _rescore(self, scores: np.ndarray, given: Given, n_picked: int) -> np.ndarray:
+    def _rescore(self, scores: np.ndarray, given: Conditional, n_picked: int) -> np.ndarray:
         """The criterion of every column, from its last value and the latest pick."""
 
-    def _search(self, dependence: Dependence, is_open: np.ndarray) -> Iterator[tuple[Given, float]]:
+    def _search(self, dependence: Dependence, is_open: np.ndarray) -> Iterator[tuple[Conditional, float]]:
         """Pick among the open columns, a mask that the caller may change between picks."""
         scores, n_picked = dependence.information, 0
         while is_open.any():
             best = int(np.where(is_open, scores.round(11), -np.inf).argmax())
-            given, n_picked = Given(dependence, best), n_picked + 1
+            given, n_picked = Conditional(dependence, best), n_picked + 1
             is_open &= ~given.copies
             yield given, scores[best]
             scores = self._rescore(scores, given, n_picked)

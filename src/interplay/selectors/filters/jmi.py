@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...information.conditioning import Given
+from ...information.dependence import Conditional
 from .greedy import GreedySelector
 
 
@@ -19,5 +19,5 @@ class JMI(GreedySelector):
     [0, 2]
     """
 
-    def _rescore(self, scores: np.ndarray, given: Given, n_picked: int) -> np.ndarray:
+    def _rescore(self, scores: np.ndarray, given: Conditional, n_picked: int) -> np.ndarray:
         return given.joint if n_picked == 1 else scores + given.joint

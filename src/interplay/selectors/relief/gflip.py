@@ -21,7 +21,7 @@ _TIE = 1e-9
 class Optimum(NamedTuple):
     margin: float
     members: np.ndarray
-    worth: np.ndarray  # the margin with each column, less the margin without it
+    gains: np.ndarray  # the margin with each column, less the margin without it
 
 
 class GFlip(ReweightingSelector):
@@ -68,21 +68,21 @@ class GFlip(ReweightingSelector):
         return min(super()._n_rows(table), MAX_HELD_ROWS)
 
     def _climb(self, subset: Subset, rng: np.random.Generator) -> Optimum:
-        worth = np.zeros(len(subset.members))
+        gains = np.zeros(len(subset.members))
         for _ in range(self.max_passes):
             before = subset.members.copy()
-            for column in in_turn(rng.permutation(len(worth)).tolist(), "Flipping columns"):
+            for column in in_turn(rng.permutation(len(gains)).tolist(), "Flipping columns"):
                 flipped = subset.margin_if_flipped(column)
-                worth[column] = subset.margin - flipped if subset.members[column] else flipped - subset.margin
-                if subset.members[column] != (worth[column] > _TIE):
+                gains[column] = subset.margin - flipped if subset.members[column] else flipped - subset.margin
+                if subset.members[column] != (gains[column] > _TIE):
                     subset.flip(column, flipped)
             if np.array_equal(subset.members, before):
                 break
         else:
             warnings.warn("GFlip was still improving: raise max_passes.", ConvergenceWarning, stacklevel=2)
-        return Optimum(subset.margin, subset.members, worth)
+        return Optimum(subset.margin, subset.members, gains)
 
-    def _judge(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _weigh_columns(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         check_number(self.max_passes, "max_passes", Integral, min_val=1)
         refuse_long_search(
             f"In each pass of GFlip, {points.n_rows:,} rows of {len(points.columns):,} columns",
@@ -95,6 +95,6 @@ class GFlip(ReweightingSelector):
             return self._climb(Subset(points, target.classes, start), rng)
 
         from_none, from_all = (climb_from(np.full(len(points.columns), is_in)) for is_in in (False, True))
-        from_strongest = climb_from(from_all.worth > from_all.worth.max() / 2)
+        from_strongest = climb_from(from_all.gains > from_all.gains.max() / 2)
         best = max(from_none, from_strongest, from_all, key=lambda optimum: round(optimum.margin / _TIE))
-        return best.worth, best.members
+        return best.gains, best.members

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from numbers import Integral, Real
 from typing import Any
 
-from ...neighbours.engine import Margins, permutation_p_values
+from ...neighbours.margins import Margins, permutation_p_values
 from ...neighbours.rules import Near, Nearest, Rule
 from ...table import Table, Target
 from ..base import Selector, resolve_count, seeded

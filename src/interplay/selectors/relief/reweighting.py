@@ -32,7 +32,7 @@ class ReweightingSelector(Selector):
     random_state: Any
 
     @abstractmethod
-    def _judge(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _weigh_columns(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The importances of `points.columns`, and a mask of those to keep."""
 
     def _n_rows(self, table: Table) -> int:
@@ -45,7 +45,7 @@ class ReweightingSelector(Selector):
         points = Points(sample, rng)
         selection = Selection.of(table, points.columns, np.zeros(len(points.columns)), "no evidence")
         if len(points.columns):
-            selection.importances[points.columns], is_kept = self._judge(points, sampled_target, rng)
+            selection.importances[points.columns], is_kept = self._weigh_columns(points, sampled_target, rng)
             selection.keep(points.columns[is_kept])
             drop_insignificant(selection, sample, sampled_target, alpha)
         return selection
@@ -74,7 +74,7 @@ class AscentSelector(ReweightingSelector):
     @abstractmethod
     def _objective(self, space: WeightedSpace, target: Target, rng: np.random.Generator) -> Objective: ...
 
-    def _judge(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _weigh_columns(self, points: Points, target: Target, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
         check_number(self.n_steps, "n_steps", Integral, min_val=1)
         check_number(self.batch_size, "batch_size", Integral, min_val=1)

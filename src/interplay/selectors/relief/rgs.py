@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...neighbours.ascent import Objective, WeightedSpace
-from ...neighbours.objectives import PredictionError, neighbour_radius
+from ...neighbours.ascent import Objective, PredictionError, WeightedSpace, neighbour_radius
 from ...table import Target
 from ..parameters import check_number
 from .reweighting import AscentSelector

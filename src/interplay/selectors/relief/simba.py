@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...neighbours.ascent import Objective, WeightedSpace
-from ...neighbours.objectives import MeanMargin
+from ...neighbours.ascent import MeanMargin, Objective, WeightedSpace
 from ...table import Target
 from .reweighting import AscentSelector
 

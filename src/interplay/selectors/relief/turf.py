@@ -1,17 +1,42 @@
 """Tuned ReliefF."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ...neighbours.engine import eliminate
+from ...information.tree import falling
 from ...table import Table, Target, read_data
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import Selection
 from ..significance import drop_insignificant, significance_level
 from .one_pass import MarginSelector, ReliefF
+
+
+@dataclass(frozen=True)
+class Elimination:
+    rounds: np.ndarray  # how many each column survived
+    scores: np.ndarray  # in the last round that it took part in
+
+    def best_first(self) -> np.ndarray:
+        return np.lexsort((-self.scores.round(12), -self.rounds))
+
+
+def _eliminate(score: Callable[[np.ndarray], np.ndarray], n_columns: int, count: int, step: float) -> Elimination:
+    """Score the columns that are left and drop the worst share, until `count` remain."""
+    result, left = Elimination(np.zeros(n_columns, int), np.zeros(n_columns)), np.arange(n_columns)
+    while len(left):
+        result.scores[left] = score(left)
+        if len(left) <= count:
+            break
+        left = np.sort(
+            left[falling(result.scores[left].round(12))[: max(len(left) - max(int(len(left) * step), 1), count)]]
+        )
+        result.rounds[left] += 1
+    return result
 
 
 class TuRF(Selector):
@@ -72,7 +97,7 @@ class TuRF(Selector):
         alpha = significance_level(self.alpha, self.n_features_to_select)
         scorer, usable = self._scorer(), table.usable
         count = self._count(table) or min(10, (len(usable) + 1) // 2)
-        result = eliminate(
+        result = _eliminate(
             lambda left: scorer._margins(table.take(usable[left]), target).scores(), len(usable), count, self.step
         )
 

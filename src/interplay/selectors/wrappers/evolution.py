@@ -9,7 +9,7 @@ from ...information.tree import falling
 from .fitness import Subset
 
 Fitness = Callable[[list[Subset]], np.ndarray]
-_LARGEST_FOUNDER = 50
+_LARGEST_INITIAL_SUBSET = 50
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Evolution:
     """A subset is a list of columns, not a mask, so that it stays small on a wide table."""
 
     columns: np.ndarray
-    odds: np.ndarray  # of drawing each
+    draw_weights: np.ndarray  # each column's relative chance of being drawn
     count: int | None  # the size of every subset, if it is fixed
     fitness: Fitness
     rng: np.random.Generator
@@ -26,8 +26,8 @@ class Evolution:
         size = min(self.count or max(size, 1), len(self.columns))
         if len(members) >= size:
             return tuple(sorted(self.rng.choice(members, size, replace=False).tolist()))
-        odds = np.where(np.isin(self.columns, members), 0, self.odds)
-        new = self.rng.choice(self.columns, size - len(members), replace=False, p=odds / odds.sum())
+        draw_weights = np.where(np.isin(self.columns, members), 0, self.draw_weights)
+        new = self.rng.choice(self.columns, size - len(members), replace=False, p=draw_weights / draw_weights.sum())
         return tuple(sorted([*members.tolist(), *new.tolist()]))
 
     def _child(self, population: list[Subset]) -> Subset:
@@ -45,8 +45,8 @@ class Evolution:
 
     def generations(self, size: int) -> Iterator[list[Subset]]:
         """Each population, fittest first. Parents compete with their children."""
-        sizes = np.geomspace(1, np.clip(len(self.columns), 1, _LARGEST_FOUNDER), size).round().astype(int)
-        population = self._fittest((self._resized(np.empty(0, int), founder) for founder in sizes), size)
+        sizes = np.geomspace(1, np.clip(len(self.columns), 1, _LARGEST_INITIAL_SUBSET), size).round().astype(int)
+        population = self._fittest((self._resized(np.empty(0, int), initial_size) for initial_size in sizes), size)
         while True:
             yield population
             population = self._fittest(population + [self._child(population) for _ in range(size)], size)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from ...information.conditioning import fill_up
-from ...information.dependence import Dependence
+from ...information.dependence import Dependence, pad_to_count
 from ...information.tree import falling
 from ...table import Table, Target, read_data, take_rows
 from ..base import seeded
@@ -170,7 +169,7 @@ class GeneticSelector(GroupedSelector):
         selection = Selection.of(table, usable, shares[usable], "not in the best subset")
         if self._has_evidence(best, dependence, validation):
             selection.keep(list(best))
-            selection.order = fill_up(dependence, np.array(best, np.intp)[falling(shares[list(best)])], count)
+            selection.order = pad_to_count(dependence, np.array(best, np.intp)[falling(shares[list(best)])], count)
         else:
             selection.verdicts[usable] = "no subset beats chance"
         self.best_score_, self.n_evaluations_ = float(validation.scores([best])[0]), len(validation)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...information.conditioning import fill_up
-from ...information.dependence import Dependence
+from ...information.dependence import Dependence, pad_to_count
 from ...table import Table, Target
 from ..base import seeded
 from ..estimators import GroupedSelector
@@ -78,5 +77,5 @@ class HybridSelector(GroupedSelector):
         selection.verdicts[shortlist] = "shortlisted, but not chosen"
         selection.keep(chosen)
         selection.importances += selection.kept + first.kept.astype(float)
-        selection.order = fill_up(dependence, chosen[np.argsort(first.ranking[chosen], kind="stable")], count)
+        selection.order = pad_to_count(dependence, chosen[np.argsort(first.ranking[chosen], kind="stable")], count)
         return selection

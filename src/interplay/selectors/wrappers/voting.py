@@ -7,9 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...information.conditioning import fill_up
-from ...information.dependence import Dependence
-from ...information.stability import stability
+from ...information.dependence import Dependence, pad_to_count
 from ...information.tree import falling, fold_into_stronger
 from ...table import Table, Target, sample_rows, take_rows
 from ..base import seeded
@@ -18,7 +16,7 @@ from ..filters.cfs import CFS
 from ..filters.fcbf import FCBF
 from ..filters.jmi import JMI
 from ..parameters import check_number
-from ..selection import COPY, Selection
+from ..selection import COPY, Selection, stability
 from ..stages import fit_stage
 
 _BINS = 3  # In finer bins a little noise makes a copy look unlike its source.
@@ -128,7 +126,7 @@ class VotingSelector(GroupedSelector):
 
     def _find_copies(self, dependence: Dependence, votes: np.ndarray) -> np.ndarray:
         """The column that stands for each, or -1."""
-        covers = dependence.covering(np.minimum(self.similarity, dependence.as_a_copy))
+        covers = dependence.covering(np.minimum(self.similarity, dependence.copy_similarity))
         return fold_into_stronger(votes + 1e-9 * dependence.relevance, covers, int(np.count_nonzero(votes)))
 
     def _select(self, table: Table, target: Target) -> Selection:
@@ -151,6 +149,6 @@ class VotingSelector(GroupedSelector):
         selection.keep(np.flatnonzero(shares >= self.threshold))
         by_relevance = columns[falling(dependence.relevance)]
         voted = by_relevance[falling(shares[by_relevance])][: np.count_nonzero(shares)]
-        selection.order, selection.scores = fill_up(dependence, voted, self._count(table)), {"votes": self.votes_}
+        selection.order, selection.scores = pad_to_count(dependence, voted, self._count(table)), {"votes": self.votes_}
         self.clusters_ = selection.clusters(table.names)
         return selection

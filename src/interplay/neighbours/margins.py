@@ -1,14 +1,13 @@
-"""Score columns by a rule of neighbours, for the target and for shuffles of it."""
+"""Score columns by a rule of neighbours, for the target and for shuffles of it, and give each row its margin."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..execution import reduce_tiles, spans
-from ..information.tree import falling
-from ..table import Table, Target
+from ..execution import reduce_tiles, spans, using_threads
+from ..information.ordering import as_classes_if_unordered
+from ..table import Table, Target, read_data
 from .parts import half_ranges
 from .rules import Near, Nearest, PickSets, Rule
 from .space import Space, Sums
@@ -16,7 +15,7 @@ from .space import Space, Sums
 _TARGETS_PER_TILE = 16
 _SCORES_PER_TILE = 1 << 20
 _ROUNDING = 1e-12
-_STAND_IN = Nearest(10, balanced=True)
+_FALLBACK = Nearest(10, balanced=True)
 
 
 def _contrast(differences: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -62,7 +61,7 @@ class Margins:
         """Where a threshold leaves nothing to compare, as between classes far apart, the nearest rows stand in."""
         (scores,) = self._score([self._values])
         if isinstance(self._rule, Near) and abs(scores).max() < _ROUNDING:
-            self._rule = _STAND_IN
+            self._rule = _FALLBACK
             return self.scores()
         return scores
 
@@ -80,24 +79,36 @@ def permutation_p_values(scores: np.ndarray, shuffled: np.ndarray) -> tuple[np.n
     return np.mean(both >= scores - 1e-12, axis=0), beaten / len(both)
 
 
-@dataclass(frozen=True)
-class Elimination:
-    rounds: np.ndarray  # how many each column survived
-    scores: np.ndarray  # in the last round that it took part in
+def _row_margins(space: Space, classes: np.ndarray, span: tuple[int, int]) -> np.ndarray:
+    found = []
+    for distances in space.batches(np.arange(*span)):
+        values, is_hit = distances.values[:, : len(classes)], classes[distances.rows, None] == classes
+        found.append([np.fmin.reduce(np.where(mask, values, np.nan), axis=1) for mask in (~is_hit, is_hit)])
+    nearest = np.hstack(found)
+    miss, hit = np.sqrt(np.where(nearest < space.tie / 1000, 0, nearest))  # A root would magnify rounding.
+    return (miss - hit) / 2
 
-    def best_first(self) -> np.ndarray:
-        return np.lexsort((-self.scores.round(12), -self.rounds))
 
+def hypothesis_margin(
+    X: Any, y: Any, *, categorical_features: Any = "auto", task: str = "auto", n_jobs: int | None = -1
+) -> np.ndarray:
+    """½ (‖x - nearest miss‖ - ‖x - nearest hit‖): how far the rows can move before x gets another class.
 
-def eliminate(score: Callable[[np.ndarray], np.ndarray], n_columns: int, count: int, step: float) -> Elimination:
-    """TuRF: score the columns that are left and drop the worst share, until `count` remain."""
-    result, left = Elimination(np.zeros(n_columns, int), np.zeros(n_columns)), np.arange(n_columns)
-    while len(left):
-        result.scores[left] = score(left)
-        if len(left) <= count:
-            break
-        left = np.sort(
-            left[falling(result.scores[left].round(12))[: max(len(left) - max(int(len(left) * step), 1), count)]]
-        )
-        result.rounds[left] += 1
-    return result
+    Crammer, Gilad-Bachrach, Navot and Tishby, "Margin analysis of the LVQ algorithm", 2002. Distances are those of
+    `Relief`: Euclidean, with numbers scaled to a range of 1 and categories 1 apart. A numeric target is cut into bins.
+    A row with no target, or alone in its class, gets NaN.
+
+    Examples
+    --------
+    >>> hypothesis_margin([[0, 0], [0, 0], [0, 1], [1, 1]], ["a", "a", "b", "b"])
+    array([0.5       , 0.5       , 0.        , 0.20710678])
+    """
+    with using_threads(n_jobs):
+        table, target = read_data(X, y, categorical_features, task)
+        space, classes = Space(table, squared=True), as_classes_if_unordered(table, target).classes
+        space.hold_distances()
+        tiles = space.row_tiles(table.n_rows)
+        found = reduce_tiles(partial(_row_margins, space, classes), tiles, np.append, "Measuring margins")
+    out = np.full(table.cells.source.n_rows, np.nan)
+    out[slice(None) if table.cells.rows is None else table.cells.rows] = found
+    return out

@@ -15,7 +15,7 @@ _LEADING_GROUPS = 4
 _LARGEST_TO_AVERAGE = np.finfo(float).max / MOST_ROWS
 
 
-class Evidence(NamedTuple):
+class ReportCounts(NamedTuple):
     """Its size does not grow with the table."""
 
     columns: list[int]  # their positions in the table, best first; `tables` and `labels` follow this order
@@ -27,8 +27,8 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """The cells that `Evidence` counts. Most fits are never reported, so counting waits for a report or a pickle."""
+class ReportSample:
+    """The cells behind `ReportCounts`. Most fits are never reported, so counting waits for a report or a pickle."""
 
     columns: list[int]
     samples: list[Sample]
@@ -37,7 +37,7 @@ class Excerpt:
     n_rows: int
 
     @classmethod
-    def of(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> Excerpt:
+    def of(cls, table: Table, target: Target | None, selection: Selection, best_first: np.ndarray) -> ReportSample:
         columns, rows = _leading_columns(table, selection, best_first), None
         if table.n_rows > MOST_ROWS:
             rows = sample_rows(table.n_rows, MOST_ROWS, np.random.default_rng(0))
@@ -45,7 +45,7 @@ class Excerpt:
         name, outcomes = (None, None) if target is None else (target.name, sample_target(target, rows))
         return cls(columns.tolist(), samples, name, outcomes, min(table.n_rows, MOST_ROWS))
 
-    def count(self) -> Evidence:
+    def count(self) -> ReportCounts:
         labelled = [sample.label() for sample in self.samples]
         levels = np.array([column.levels for column in labelled], np.intp).reshape(len(labelled), self.n_rows)
         classes, class_labels = (np.zeros(self.n_rows, np.intp), []) if self.target is None else self.target.label()
@@ -53,11 +53,11 @@ class Excerpt:
         if values is not None and abs(values).max() > _LARGEST_TO_AVERAGE:
             values = None  # Their sum would overflow, so the report shows their bins.
         labels, tables = [column.labels for column in labelled], PairTables.count(levels, classes, values)
-        return Evidence(self.columns, labels, self.target_name, class_labels, self.n_rows, tables)
+        return ReportCounts(self.columns, labels, self.target_name, class_labels, self.n_rows, tables)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the counts, and never a row."""
-        return Evidence, tuple(self.count())
+        return ReportCounts, tuple(self.count())
 
 
 def _leading_columns(table: Table, selection: Selection, best_first: np.ndarray) -> np.ndarray:
