@@ -91,6 +91,12 @@ def test_numeric_noise_gives_nearly_nothing(selector):
 
 
 @each(SUPERVISED)
+def test_cuts_that_were_fitted_to_wide_noise_are_no_evidence(selector):
+    table = np.random.default_rng(0).normal(size=(60, 2001))
+    assert kept(selector, table[:, 1:], table[:, 0] > 0) == []
+
+
+@each(SUPERVISED)
 def test_categorical_noise_gives_nothing(selector):
     table = random_levels(300, [2] + [3] * 50)
     assert kept(selector, table[:, 1:], table[:, 0]) == []

@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from ..information.dependence import Dependence
+from ..information.tree import leading
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups
 from ..table import Table, Target
 from ..table.binning import bin_values
@@ -15,6 +16,7 @@ from .selection import NOT_SIGNIFICANT, Selection
 
 _RARE = 0.29  # bits in a word that one row in twenty has, which is the usual line for a rare variant
 _BEST_COLUMNS = {2: 32, 3: 13, 4: 10, 5: 9}  # by the size of a group: so many form a few hundred groups
+_MOST_RETESTED = 100
 _ROWS_PER_CELL = 2  # A thinner table is slow to fit, and shows little.
 _BINS = 4  # of a numeric column or target; more would add degrees of freedom faster than evidence
 
@@ -26,7 +28,7 @@ def significance_level(alpha: float | None, count: float | None) -> float | None
     return check_number(alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
 
 
-def may_be_relevant(columns: Dependence, alpha: float | None, count: float | None) -> np.ndarray:
+def may_be_relevant(columns: Dependence, table: Table, alpha: float | None, count: float | None) -> np.ndarray:
     """For a filter of redundancy, a mask: no column unless one is significant, and a rare one only if it is itself.
 
     Common columns of noise resemble each other as much as the target, so a rule of redundancy leaves few. Rare ones
@@ -35,16 +37,31 @@ def may_be_relevant(columns: Dependence, alpha: float | None, count: float | Non
     if (alpha := significance_level(alpha, count)) is None:
         return np.ones(len(columns), bool)
     is_significant = columns.discoveries(alpha)
-    return is_significant | (is_significant.any() & (columns.entropy > _RARE))
+    if not _holds_on_plain_bins(columns, is_significant, table, alpha):
+        return np.zeros(len(columns), bool)
+    return is_significant | (columns.entropy > _RARE)
 
 
-def are_significant(chosen: np.ndarray, table: Table, dependence: Dependence, alpha: float) -> np.ndarray:
+def _holds_on_plain_bins(columns: Dependence, is_significant: np.ndarray, table: Table, alpha: float) -> bool:
+    """Whether one of the best discoveries is one on bins of equal frequency too. MDL's cuts fit noise to the target."""
+    found = columns.columns[is_significant]
+    if not table.is_numeric[found].any():
+        return bool(len(found))
+    best = np.sort(found[leading(columns.relevance[is_significant], _MOST_RETESTED)])
+    retested = Dependence(table.take(best).binned(_BINS), columns.classes, np.arange(len(best)))
+    return bool(retested.discoveries(alpha * len(best) / len(columns)).any())
+
+
+def are_significant(chosen: np.ndarray, table: Table, target: Target, alpha: float) -> np.ndarray:
     """A mask of the `chosen` columns, which come best first: those that matter alone or interact with others of them.
 
     Half of `alpha` is the false discovery rate of a G-test of each column. The sizes of group share the other half, for
     the log-linear test of the highest-order term. Bonferroni's factor counts every group in the table, so it does not
-    matter that the columns were chosen on the same rows.
+    matter that the columns were chosen on the same rows. Bins are of equal frequency, since cuts that were fitted to
+    the target would make noise significant.
     """
+    classes = bin_values(target.values, _BINS) if target.is_numeric else target.values
+    dependence = Dependence(table.binned(_BINS), classes, table.usable)
     passes = np.isin(chosen, dependence.columns[dependence.discoveries(alpha / 2)])
     for order in range(2, min(MAX_ORDER, len(chosen)) + 1):
         best = chosen[: _BEST_COLUMNS[order]]
@@ -55,7 +72,7 @@ def are_significant(chosen: np.ndarray, table: Table, dependence: Dependence, al
         is_filled = codes.levels[groups].prod(axis=1) * dependence.n_classes * _ROWS_PER_CELL <= table.n_rows
         groups = groups[is_filled & ~passes[groups].all(axis=1)]
         level = alpha / (2 * len(_BEST_COLUMNS) * math.comb(len(dependence), order))
-        passes[groups[GroupTables.count(codes, groups, dependence.classes).log_p <= math.log(level)]] = True
+        passes[groups[GroupTables.count(codes, groups, classes).log_p <= math.log(level)]] = True
     return passes
 
 
@@ -63,6 +80,4 @@ def drop_insignificant(selection: Selection, table: Table, target: Target, alpha
     """Drop the kept columns that fail `are_significant`, if there is a level to test at."""
     if alpha is not None and selection.kept.any():
         kept = selection.best_first(table.usable)[: np.count_nonzero(selection.kept)]
-        classes = bin_values(target.values, _BINS) if target.is_numeric else target.values
-        passes = are_significant(kept, table, Dependence(table.binned(_BINS), classes, table.usable), alpha)
-        selection.drop(kept[~passes], NOT_SIGNIFICANT)
+        selection.drop(kept[~are_significant(kept, table, target, alpha)], NOT_SIGNIFICANT)

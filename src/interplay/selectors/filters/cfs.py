@@ -113,7 +113,7 @@ class CFS(Selector):
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.patience, "patience", Integral, min_val=1)
         everything = Dependence.of(table, target, self.bins)
-        may_matter = may_be_relevant(everything, self.alpha, self.n_features_to_select)
+        may_matter = may_be_relevant(everything, table, self.alpha, self.n_features_to_select)
         relevant = everything.take(np.flatnonzero((everything.relevance > 0) & may_matter))
 
         best = _best_first(relevant, self.patience)

@@ -31,18 +31,6 @@ def _log_chance_of_consistency(whole: Partition, given: np.ndarray, chosen: np.n
     return float(n_cells @ np.log(np.count_nonzero(counts, axis=1)) - ways_for_rows)
 
 
-def _is_noise_free(whole: Partition, columns: np.ndarray, chosen: np.ndarray, passes: np.ndarray, alpha: float) -> bool:
-    """Whether to trust a subset that determines the class, although not each member `passes` a test of its own.
-
-    Either no member can be replaced, as in a truth table, or Occam's razor holds: no choice of so
-    few further columns should have made the rows consistent by chance.
-    """
-    if all(whole.split(np.setdiff1d(columns, chosen)).without_each(chosen)):
-        return True
-    n_choices = math.comb(len(columns), np.count_nonzero(~passes))
-    return _log_chance_of_consistency(whole, chosen[passes], chosen) + math.log(n_choices) <= math.log(alpha)
-
-
 class ConsistencySelector(Selector):
     """A search over the inconsistency rate, in which a gap is a value of its own.
 
@@ -70,6 +58,21 @@ class ConsistencySelector(Selector):
     def _search(self, whole: Partition, columns: np.ndarray) -> list[int]:
         """Choose among the columns, which come by falling relevance."""
 
+    def _is_noise_free(
+        self, table: Table, whole: Partition, chosen: np.ndarray, passes: np.ndarray, alpha: float
+    ) -> bool:
+        """Whether to trust a subset that determines the class, although not each member `passes` a test of its own.
+
+        Either no member can be replaced, as in a truth table, or Occam's razor holds: no choice of so few further
+        columns, and of their cuts, should have made the rows consistent by chance.
+        """
+        doubtful = chosen[~passes]
+        n_cuts = (whole.codes.levels[doubtful] - 1) @ table.is_numeric[doubtful] if self.bins == "mdl" else 0
+        if not n_cuts and all(whole.split(np.setdiff1d(table.usable, chosen)).without_each(chosen)):
+            return True
+        log_choices = math.log(math.comb(len(table.usable), len(doubtful))) + n_cuts * math.log(table.n_rows)
+        return _log_chance_of_consistency(whole, chosen[passes], chosen) + log_choices <= math.log(alpha)
+
     def _select(self, table: Table, target: Target) -> Selection:
         alpha = significance_level(self.alpha, self.n_features_to_select)
         codes = table.binned(self.bins, target)
@@ -82,9 +85,10 @@ class ConsistencySelector(Selector):
         rises = np.array(whole.without_each(chosen)) / table.n_rows - self.inconsistency_rate_
         selection = Selection.of(table, chosen, rises, "not needed for consistency")
         selection.keep(chosen := chosen[falling(rises)])
-        if alpha is not None:
-            passes = are_significant(chosen, table, dependence, alpha)
-            if self.inconsistency_rate_ or not (passes.all() or _is_noise_free(whole, columns, chosen, passes, alpha)):
+        if alpha is not None and len(chosen):
+            passes = are_significant(chosen, table, target, alpha)
+            may_be_whole = not self.inconsistency_rate_ and not passes.all()
+            if not (may_be_whole and self._is_noise_free(table, whole, chosen, passes, alpha)):
                 selection.drop(chosen[~passes], NOT_SIGNIFICANT)
         selection.order = pad_to_count(dependence, chosen[selection.kept[chosen]], self._count(table))
         return selection

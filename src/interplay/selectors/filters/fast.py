@@ -77,7 +77,7 @@ class FAST(Selector):
 
     def _select(self, table: Table, target: Target) -> Selection:
         everything = Dependence.of(table, target, self.bins)
-        may_matter = may_be_relevant(everything, self.alpha, self.n_features_to_select)
+        may_matter = may_be_relevant(everything, table, self.alpha, self.n_features_to_select)
         relevant = everything.take(self._relevant(everything.relevance * may_matter))
         r, columns = relevant.relevance, relevant.columns
 

@@ -56,7 +56,7 @@ class FCBF(Selector):
     def _select(self, table: Table, target: Target) -> Selection:
         check_number(self.threshold, "threshold", Real, min_val=0, max_val=1)
         everything = Dependence.of(table, target, self.bins)
-        may_matter = may_be_relevant(everything, self.alpha, self.n_features_to_select)
+        may_matter = may_be_relevant(everything, table, self.alpha, self.n_features_to_select)
         relevant = everything.take(np.flatnonzero((everything.relevance > self.threshold) & may_matter))
         r = relevant.relevance
         representatives = fold_into_stronger(r, covers=relevant.covering(bars=r))
