@@ -11,7 +11,8 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import chdtrc
 
-from ..regression.basis import Basis, Projection
+from ..kernels.design import VALUE
+from ..regression.basis import Factor, Product, Projection
 from ..regression.model import Model
 from ..scan.tiles import commonest_levels
 from .linkage import in_tiles, unit_counts
@@ -37,7 +38,7 @@ def _markers(model: Model, variants: np.ndarray) -> tuple[np.ndarray, np.ndarray
     count = min(len(variants), MARKERS, MARKER_CELLS // n_rows)
     columns = variants[np.arange(count) * len(variants) // max(count, 1)]
     counts, done = np.empty((count, n_rows), np.float32), 0
-    design, strata = _orthonormal_design(model), model.coder.strata(model.absorbed).functions[:, 0]
+    design, strata = _orthonormal_design(model), model.coder.strata(model.absorbed).cells
     indicators = sparse.csr_array((np.bincount(strata)[strata] ** -0.5, (strata, np.arange(n_rows))), dtype=np.float32)
     for tile in in_tiles(table, columns):
         own = unit_counts(table, tile)
@@ -131,12 +132,11 @@ class Kinship:
 
 def beside(model: Model, background: Background | None, without: np.ndarray | None = None) -> Model:
     """The model with this background in place of any other."""
-    given: tuple[Basis, ...] = ()
+    given: tuple[Product, ...] = ()
     inflation = None
     if background is not None and (predicted := background.predict(without)) is not None:
-        n_rows, width = predicted.shape
         inflation = background.inflation
-        given = (Basis(np.tile(np.arange(width, dtype=np.int32), (n_rows, 1)), predicted.astype(np.float32), width),)
+        given = tuple((Factor(own.astype(np.float32), VALUE, 1),) for own in predicted.T)
     return Model(
         model.coder, model.family, model.sampling._replace(given=given, inflation=inflation), model.terms, model.fit
     )

@@ -66,10 +66,8 @@ class GeneticSearch(Search):
         terms = [term for term in terms_to_test(model.coder, columns) if term[0].form is not Form.GAPS]
         return best_test(model, columns, log_level, terms)
 
-    def _pilot_if_serial(self, base: Model) -> None:
-        """Neighbours in a list of samples are alike because they are relatives, which the background allows for."""
-
     def _grow(self, base: Model) -> Stepwise:
+        """Neighbours in a list of samples are no time series. They are relatives, which the background allows for."""
         self.covariate_model, self.failed = base, self._failed_assays(base)
         if len(self.failed):
             self.study.columns = np.setdiff1d(self.study.columns, self.failed)

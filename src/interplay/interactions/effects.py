@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ..regression.basis import NEW, Basis
+from ..kernels.design import LINE
+from ..regression.basis import NEW, Basis, Factor
 from ..regression.model import Model
 from ..regression.serial import bartlett_factor
 from ..regression.terms import Columns, columns_of, pool_rarest
@@ -103,22 +104,20 @@ def product_effect(model: Model, columns: Columns, refit: bool = True) -> Effect
     """
     coder, values = model.coder, np.array([_own_values(model, column) for column in columns])
     is_complete = ~np.isnan(values).any(axis=0)
-    n_rows, values = int(is_complete.sum()), values[:, is_complete]
+    n_rows, complete = int(is_complete.sum()), values.compress(is_complete, axis=1)
     has_no_order = any(coder.is_nominal[column] and coder.n_levels(column) > 2 for column in columns)
-    if has_no_order or model.family.n_outcomes > 1 or not n_rows or (values == values[:, :1]).all(axis=1).any():
+    if has_no_order or model.family.n_outcomes > 1 or not n_rows or (complete == complete[:, :1]).all(axis=1).any():
         return Effect(np.nan, np.nan, n_rows)
 
-    scales, lines = abs(values).max(axis=1), np.zeros((len(columns), model.n_rows, 2), np.float32)
-    scaled = values / scales[:, None]
-    spreads = scaled.std(axis=1)
-    lines[:, is_complete, 0] = 1
-    lines[:, is_complete, 1] = (scaled - scaled.mean(axis=1, keepdims=True)) / spreads[:, None]
-    functions = np.tile(np.arange(2, dtype=np.int32), (model.n_rows, 1))
-    basis = reduce(Basis.times, (Basis(functions, line, 2) for line in lines))
+    scales = abs(complete).max(axis=1, keepdims=True)  # Squares could overflow or vanish.
+    complete /= scales
+    spreads = complete.std(axis=1, keepdims=True)
+    lines = (values / scales - complete.mean(axis=1, keepdims=True)) / spreads
+    basis = Basis.of(*(Factor(np.where(is_complete, line, np.nan).astype(np.float32), LINE, 2) for line in lines))
     own = {term: span for term, span in model.spans.items() if set(columns) <= set(columns_of(term))}
     replaced = list(own.values())
     if refit and not model.family.is_continuous:  # The step must start near its end.
-        sampling = model.sampling._replace(given=(*model.sampling.given, basis))
+        sampling = model.sampling._replace(given=(*model.sampling.given, *basis.products))
         model = Model(coder, model.family, sampling, (term for term in model.terms if term not in own), model.fit)
         replaced = [np.arange(model.design.width)[-basis.width :]]
     estimate = _estimate(model, replaced, basis, np.eye(basis.width)[-1:])[:, 0, 0]
@@ -153,7 +152,7 @@ class Cells(NamedTuple):
         weights = np.ones((model.n_rows, 1)) * model.family.weights
         totals = basis.sums(weights)
         outcomes, classes = _outcomes(model, target)
-        means = basis.sums(weights / totals.T[basis.functions[:, 0]] * outcomes).T
+        means = basis.sums(weights / totals.T[basis.cells] * outcomes).T
         own = [span for term, span in model.spans.items() if set(columns) & set(columns_of(term))]
         # A cell whose every row is certain has no finite log-odds, and would blur the average for all the others.
         is_finite = basis.sums(model.fit.weights).max(axis=0) > _LEAST_INFORMATION * np.minimum(totals[0], 1)

@@ -83,7 +83,7 @@ def _pieces(coder: Coder, coding: Coding) -> tuple[list[Piece], bool]:
         scale = abs(distinct).max()  # Squares could overflow or vanish.
         mean, spread = (float(scale * moment(values / scale)) for moment in (np.nanmean, np.nanstd))
         return [Piece(column, "{}", Shape.LINE, mean, mean + spread)], False
-    cuts = pd.Series(values).dropna().groupby(coder.code(coding).functions[values == values, 0]).min().tolist()
+    cuts = pd.Series(values).dropna().groupby(coder.basis((coding,)).cells[values == values]).min().tolist()
     cuts = list(dict.fromkeys([*cuts, float(distinct[-1])])) if form is Form.CURVE else cuts[1:]
     names = name_values(coder.table, column, cuts)
     if form is Form.CURVE:

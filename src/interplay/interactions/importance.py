@@ -27,7 +27,7 @@ def explained_shares(model: Model) -> np.ndarray:
 
     The first alone would miss what a logit makes of several columns, and the second what columns have in common.
     """
-    null = model.family.at(model.family.start())
+    null = model.family.null()
     weights = null.weights.mean(axis=1, keepdims=True) * np.ones_like(null.weights)
     error = partial(model.family.unexplained, null=null)
 

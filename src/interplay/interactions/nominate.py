@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -39,16 +40,16 @@ class Nominator:
         self.study, self.plan, self.scope, self.columns = study, plan, scope, scope.columns
         self.scanner = Scanner(study, plan, scope, rng)
         self.looks: dict[int, list[Look]] = {}  # the last of each order
-        self._scored: tuple[np.ndarray, tuple[np.ndarray, np.ndarray]] | None = None
+        self._scores = WeakKeyDictionary[Model, tuple[np.ndarray, np.ndarray]]()
 
     def scores(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         """Rough statistics and their freedom, as (columns, kinds), for what each column adds to the model."""
-        if self._scored is None or self._scored[0] is not model.residuals:
+        if model not in self._scores:
             model.coder.charge(0, column_cost(self.study.codes, self.columns, model.family.n_outcomes))
             scores = column_scores(self.study.codes, *moments(model), self.columns, model.coder.is_nominal)
             self._sharpen(model, scores[0][:, TREND])
-            self._scored = model.residuals, scores
-        return self._scored[1]
+            self._scores[model] = scores
+        return self._scores[model]
 
     def _sharpen(self, model: Model, trends: np.ndarray) -> None:
         """Bins miss what a column adds where the model holds most of it. So take the raw values, if that is cheap."""
@@ -98,9 +99,8 @@ class Nominator:
             columns = np.setdiff1d(common, anchor, assume_unique=True)
             if self.scope.required is not None and not np.isin(anchor, self.scope.required).any():
                 columns = np.intersect1d(columns, self.scope.required)
-            cells = np.where(basis.values, basis.functions, -1)[:, 0]
             coder.charge(0, column_cost(codes, columns, model.family.n_outcomes, basis.width))
-            scores = [part[:, :GAPS] for part in column_scores(codes, *amounts, columns, coder.is_nominal, cells)]
+            scores = [part[:, :GAPS] for part in column_scores(codes, *amounts, columns, coder.is_nominal, basis.cells)]
             best = leading(_surprise(*scores).max(axis=1, initial=-np.inf), min(PATIENCE, len(columns)))
             log_p = chi2_log_p(scores[0][best], scores[1][best]).min(axis=1).round(6).tolist()
             sets = (tuple(sorted((*anchor, column))) for column in columns[best].tolist())

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,6 +38,10 @@ class Scope:
     listed: int = 0  # how many sets that scan keeps
     sets: list[Columns] | None = None  # These are nominated, and nothing is scanned.
     products_only: bool = False
+
+    def unlisted(self) -> Scope:
+        """The same within the plan's budget."""
+        return replace(self, complete_order=0, listed=0)
 
     def lists(self, columns: Columns) -> bool:
         """Whether a set is one of those that were asked for."""

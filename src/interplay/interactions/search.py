@@ -37,12 +37,7 @@ class Search:
         if self.study.readings.numbers is not None:
             self.main_plan = self.plan.with_share(1 - SHARE_OF_SECOND_LOOK)
         self.nominator = Nominator(self.study, self.main_plan, self.scope, self.rng)
-        base = self._adjusted(self.study.readings.first, self.study.sampling)
-        if pilot := self._pilot_if_serial(base):
-            self.study.notes.append("Neighbouring rows are alike, as in a time series, and the tests allow for that.")
-            base = Model(base.coder, base.family, Sampling(is_serial=True), base.terms, base.fit)
-        self._pilot = pilot
-        self.stepwise = self._grow(base)
+        self.stepwise = self._grow(self._adjusted(self.study.readings.first, self.study.sampling))
 
     @classmethod
     def of(cls, study: Study, *arguments: Any) -> Search:
@@ -51,9 +46,13 @@ class Search:
         return (cls if genome is None else genome.search)(study, *arguments)
 
     def _grow(self, base: Model) -> Stepwise:
-        stepwise = Stepwise(base, self.main_plan, self.test)
-        if self._pilot and self._is_trusted(self._pilot):
-            stepwise.adopt(self._pilot)
+        (stepwise := Stepwise(base, self.main_plan, self.test)).add_columns(self.nominator)
+        if pilot := self._pilot_if_serial(stepwise):
+            self.study.notes.append("Neighbouring rows are alike, as in a time series, and the tests allow for that.")
+            base = Model(base.coder, base.family, Sampling(is_serial=True), base.terms, base.fit)
+            stepwise = Stepwise(base, self.main_plan, self.test)
+            if self._is_trusted(pilot):
+                stepwise.adopt(pilot)
         return stepwise.search(self.nominator)
 
     def describe(self, entries: list[Entry], top: int | None = None) -> pd.DataFrame:
@@ -82,19 +81,19 @@ class Search:
         is_close = pilot.model.fit.loss < TRUSTED_PILOT * pilot.base.fit.loss
         return is_close and autocorrelations(pilot.model.residuals, 1)[0] < TRUSTED_PILOT
 
-    def _pilot_if_serial(self, base: Model) -> Stepwise | None:
-        """A quick search that takes the rows for independent, if it leaves autocorrelated residuals.
+    def _pilot_if_serial(self, singles: Stepwise) -> Stepwise | None:
+        """A quick search for pairs that takes the rows for independent, if it leaves autocorrelated residuals.
 
         Independent rows that are sorted by a cause are alike too, but only until the cause is in the model.
         """
-        if base.sampling.groups is not None or self.study.is_sorted_by_target or not is_autocorrelated(base.residuals):
+        is_ruled_out = singles.base.sampling.groups is not None or self.study.is_sorted_by_target
+        if is_ruled_out or not is_autocorrelated(singles.model.residuals):
             return None
-        plan = replace(
-            self.main_plan, max_order=min(self.plan.max_order, 2), effort=min(self.plan.effort, EFFORTS["quick"])
-        )
-        pilot = Stepwise(base, plan, self.test).search(
-            Nominator(self.study, plan, replace(self.scope, complete_order=0, listed=0), self.rng)
-        )
+        effort = min(self.plan.effort, EFFORTS["quick"])
+        plan = replace(self.main_plan, max_order=min(self.plan.max_order, 2), effort=effort)
+        pilot = Stepwise(singles.base, plan, self.test, dict(singles.entries))
+        pilot.model = singles.model
+        pilot.search(Nominator(self.study, plan, self.scope.unlisted(), self.rng))
         return pilot if is_autocorrelated(pilot.model.residuals) else None
 
     @cached_property
@@ -112,8 +111,8 @@ class Search:
         given = [*self.stepwise.base.terms, *main_effects(model.coder, self.stepwise.chosen)]
         base = Model(model.coder, family, model.sampling, [*given, *(t for t in model.terms if len(t) == 1)])
         base = refined(base, plan.log_clear, dict.fromkeys(map(columns_of, base.terms)))
-        scope = replace(self.scope, complete_order=0, listed=0)
-        entries = Stepwise(base, plan, self.test).search(Nominator(self.study, plan, scope, self.rng)).entries
+        nominator = Nominator(self.study, plan, self.scope.unlisted(), self.rng)
+        entries = Stepwise(base, plan, self.test).search(nominator).entries
         return [entry for columns, entry in entries.items() if not chosen.issuperset(columns)]
 
     def under_every_reading(self, tests: Iterable[Tested]) -> list[Tested]:

@@ -60,12 +60,16 @@ def additions(
 ) -> tuple[np.ndarray, dict[int, Tested]]:
     """What each column adds to the model: exactly for the most promising, by their places, and else roughly."""
     log_p, tests, n_misses = search.nominator.log_p(model)[others], dict[int, Tested](), 0
+    last_hit = model.coder.cycles
     for place in np.argsort(log_p.round(9), kind="stable").tolist():
-        if n_misses >= 2 * PATIENCE or model.coder.cycles > last_cycle:
+        if n_misses >= 2 * PATIENCE or model.coder.cycles > min(last_cycle, last_hit + search.plan.step_cycles):
             break
         tests[place] = best_test(model, (int(others[place]),))
         log_p[place] = tests[place].log_p
-        n_misses += log_p[place] > math.log(USEFUL_FDR * len(tests) / len(others))
+        if log_p[place] > math.log(USEFUL_FDR * len(tests) / len(others)):
+            n_misses += 1
+        else:
+            last_hit = model.coder.cycles
     if model.sampling.is_dependent:  # Then a rough score can be far too large.
         log_p[np.setdiff1d(np.arange(len(others)), list(tests))] = 0
     return log_p, tests

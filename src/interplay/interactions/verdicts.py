@@ -41,7 +41,7 @@ def _log_p_alone(search: Search) -> np.ndarray:
 def _importances(search: Search, useful: Useful) -> np.ndarray:
     """An unconfirmed column has its chance of mattering, times the least share that could have been confirmed."""
     study, nominator, model = search.study, search.nominator, search.stepwise.model
-    shares, null = explained_shares(useful.model), model.family.at(model.family.start())
+    shares, null = explained_shares(useful.model), model.family.null()
     left = max(np.sum(model.fit.residuals**2) / np.sum(null.residuals**2), 1 / model.n_rows)
     per_chi_square = left / (model.n_rows * model.family.n_free)
     for term in filter(model.coder.is_wide, model.terms):  # The levels that were pooled add this much.

@@ -1,34 +1,75 @@
 """Rough score tests of many binned columns against a model's residuals."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .codes import MISSING, MISSING_BYTE, Codes
+from .codes import MISSING, Codes
 from .jit import helper, kernel
 
 LEVELS, TREND, GAPS = range(3)
 _TINY = 1e-9  # a variance
+_ROWS_AT_ONCE = 2048
+_ROWS_PER_KEY, _MOST_KEYS = 16, 1024  # A larger joint table costs more to take apart, or to reach, than it saves.
+
+
+class Joint(NamedTuple):
+    """Scratch for a table of the cells by several columns. The last column runs fastest, and gaps are a last level."""
+
+    keys: np.ndarray
+    sums: np.ndarray
 
 
 @helper
-def _sum_column(
-    codes: Codes, column: int, cells: np.ndarray, values: np.ndarray, totals: np.ndarray, sums: np.ndarray
-) -> None:
-    """Fill sums[level, cell] from values[row], with gaps as one level past the last."""
-    n_levels, width = codes.levels[column], values.shape[1]
-    for level in range(n_levels + 1):
-        for cell in range(len(totals)):
-            for place in range(width):
-                sums[level, cell, place] = 0.0
-    if codes.slot[column] >= 0:
-        stored = codes.dense[codes.slot[column]]
-        for row in range(len(cells)):
-            byte, own = np.uint32(n_levels if stored[row] == MISSING_BYTE else stored[row]), np.uint32(cells[row])
-            sums[byte, own, 0] += values[row, 0]
-            sums[byte, own, 1] += values[row, 1]
+def _clear(array: np.ndarray, size: int) -> None:
+    for place in range(size):
+        array[place] = 0.0
+
+
+@helper
+def _radix(codes: Codes, column: int) -> int:
+    return max(codes.levels[column] + (codes.gaps[column] > 0), 1)
+
+
+@helper
+def _sum_jointly(codes: Codes, columns: np.ndarray, cells: np.ndarray, values: np.ndarray, joint: Joint) -> None:
+    """Add values[row] to the joint table of some dense columns and the cells. One scatter thus serves them all."""
+    keys, width = joint.keys, values.shape[1]
+    for first in range(0, len(cells), len(keys)):
+        n_rows, part = np.uint64(min(len(keys), len(cells) - first)), values[first:]
+        for row in range(n_rows):
+            keys[row] = cells[first:][row]
+        for column in columns:
+            stored, radix = codes.dense[codes.slot[column]][first:], np.uint32(_radix(codes, column))
+            for row in range(n_rows):
+                keys[row] = keys[row] * radix + min(np.uint32(stored[row]), radix - np.uint32(1))
+        for row in range(n_rows):
+            joint.sums[keys[row], 0] += part[row, 0]
+            joint.sums[keys[row], 1] += part[row, 1]
             if width > 2:
                 for place in range(2, width):
-                    sums[byte, own, place] += values[row, place]
-        return
+                    joint.sums[keys[row], place] += part[row, place]
+
+
+@helper
+def _peel(joint: np.ndarray, size: int, radix: int, sums: np.ndarray) -> None:
+    """Add the margin of a joint table's last column to sums[level, cell], and leave the table of the others."""
+    per_cell = size // (radix * sums.shape[1])
+    for rest in range(size // radix):
+        cell = rest // per_cell
+        for place in range(joint.shape[1]):
+            total = 0.0
+            for level in range(radix):
+                total += joint[rest * radix + level, place]
+                sums[level, cell, place] += joint[rest * radix + level, place]
+            joint[rest, place] = total
+
+
+@helper
+def _sum_listed(
+    codes: Codes, column: int, cells: np.ndarray, values: np.ndarray, totals: np.ndarray, sums: np.ndarray
+) -> None:
+    n_levels, width = codes.levels[column], values.shape[1]
     base = codes.base[column]
     for entry in range(codes.start[column], codes.stop[column]):
         row, level = codes.entry_rows[entry], codes.entry_levels[entry]
@@ -57,9 +98,25 @@ def score_columns(
     cell. The freedom is that of one outcome.
     """
     sums = np.empty((most_levels + 1, len(totals), values.shape[1]))
-    for index in range(len(columns)):
-        _sum_column(codes, columns[index], cells, values, totals, sums)
-        n_levels = codes.levels[columns[index]]
+    most_keys = min(len(cells) // _ROWS_PER_KEY, _MOST_KEYS)
+    joint = Joint(np.empty(_ROWS_AT_ONCE, np.uint32), np.empty((most_keys + sums[..., 0].size, values.shape[1])))
+    first, size = len(columns), 0
+    for index in range(len(columns) - 1, -1, -1):
+        column, n_levels = columns[index], codes.levels[columns[index]]
+        _clear(sums.reshape(-1), (n_levels + 1) * totals.size)
+        if codes.slot[column] < 0:
+            _sum_listed(codes, column, cells, values, totals, sums)
+        else:
+            if index < first:
+                first, size = index, len(totals) * _radix(codes, column)
+                while first and codes.slot[columns[first - 1]] >= 0:
+                    if size * _radix(codes, columns[first - 1]) > most_keys:
+                        break
+                    first, size = first - 1, size * _radix(codes, columns[first - 1])
+                _clear(joint.sums.reshape(-1), size * values.shape[1])
+                _sum_jointly(codes, columns[first : index + 1], cells, values, joint)
+            _peel(joint.sums, size, _radix(codes, column), sums)
+            size //= _radix(codes, column)
         for cell in range(len(totals)):
             for at in range(0, values.shape[1], 2):
                 gap_residual, gap_variance = sums[n_levels, cell, at], sums[n_levels, cell, at + 1]

@@ -10,6 +10,36 @@ import numpy as np
 
 from .jit import kernel
 
+# What a factor makes of a row's position p: the indicator of level p; the two B-splines around p; 1 and p; or just p.
+LEVELS, TENTS, LINE, VALUE = range(4)
+_ROWS_AT_ONCE = 64
+
+
+@kernel
+def multiply_factors(positions: np.ndarray, steps: np.ndarray, functions: np.ndarray, values: np.ndarray) -> None:
+    """Fill a basis with tensor products. `positions` is (factors, rows), and where one is NaN its product is 0.
+
+    Each factor's step holds its kind and its width, its product's first slot, how many slots the earlier factors of
+    that product have filled, and what to add to the numbers of the functions.
+    """
+    for first_row in range(0, len(values), _ROWS_AT_ONCE):
+        for factor in range(len(steps)):
+            kind, width, first, n_filled, offset = steps[factor]
+            n_slots, last_level = max(n_filled, 1), width - 2 if kind == TENTS else (width - 1) * (kind == LEVELS)
+            for row in range(np.uint64(first_row), np.uint64(min(first_row + _ROWS_AT_ONCE, len(values)))):
+                is_present = positions[factor, row] == positions[factor, row]
+                position = positions[factor, row] if is_present else np.float32(0)
+                level = min(np.int32(position), last_level) if kind <= TENTS else 0
+                high = position - np.float32(level)
+                low = high if kind == VALUE else np.float32(is_present) - high * np.float32(kind == TENTS)
+                for slot in range(np.uint64(first), np.uint64(first + n_slots)):
+                    function = (functions[row, slot] * width if n_filled else 0) + level + offset
+                    value = values[row, slot] if n_filled else np.float32(1)
+                    functions[row, slot], values[row, slot] = function, value * low
+                    if TENTS <= kind <= LINE:
+                        later = slot + np.uint64(n_slots)
+                        functions[row, later], values[row, later] = function + 1, value * high
+
 
 @kernel
 def add_cross_products(
@@ -21,11 +51,11 @@ def add_cross_products(
     is_gram: bool,
     out: np.ndarray,
 ) -> None:
-    """out[a, b] += Σ weight · left_a · right_b. With `is_gram`, each slot meets only the later slots."""
+    """out[a, b] += Σ weight · left_a · right_b. With `is_gram`, each slot meets only itself and the later ones."""
     n_outcomes, n_slots, flat = weights.shape[1], np.uint64(right.shape[1]), out.reshape(len(out), -1)
     for row in range(len(weights)):
         for a in range(left.shape[1]):
-            first, own, value = np.uint64(a + 1 if is_gram else 0), np.uint32(left[row, a]), left_values[row, a]
+            first, own, value = np.uint64(a if is_gram else 0), np.uint32(left[row, a]), left_values[row, a]
             if value == 0:
                 continue
             if n_outcomes == 1:

@@ -1,107 +1,134 @@
 """Functions of the rows, stored sparsely, and weighted least squares on them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from ..execution import map_tiles, run_tiles, spans
-from ..kernels.design import add_combination, add_cross_products, add_sums
+from ..execution import map_tiles, spans
+from ..kernels.design import LEVELS, LINE, TENTS, add_combination, add_cross_products, add_sums, multiply_factors
 
 RIDGE = 1e-9  # of each function's sum of squares: above the rounding in a Gram matrix, and below all else
 NEW = 100 * RIDGE  # A function with less of its sum of squares outside a span is within it.
 _ROWS_PER_TILE = 1 << 16
+_KEPT_TILES = 8  # Later ones are made anew for each use, so that a tall model takes little more room than its factors.
 
 
-@dataclass(frozen=True)
-class Basis:
-    """`width` functions, of which each row uses only a few: those named in its slots."""
+class Factor(NamedTuple):
+    """The functions of one column. `kernels.design` says what each kind makes of a row's position."""
 
-    functions: np.ndarray  # int32, (rows, slots)
-    values: np.ndarray  # float32, (rows, slots)
+    positions: np.ndarray  # float32, with NaN for a gap
+    kind: int
     width: int
 
     @classmethod
-    def of_levels(cls, levels: np.ndarray) -> Basis:
-        """An indicator for each level. A negative level is a gap, where all are 0."""
-        functions = np.maximum(levels, 0, dtype=np.int32)[:, None]
-        return cls(functions, (levels >= 0).astype(np.float32)[:, None], int(functions.max()) + 1)
-
-    @classmethod
-    def side_by_side(cls, parts: Sequence[Basis], n_rows: int) -> Basis:
-        if not parts:
-            return cls(np.empty((n_rows, 0), np.int32), np.empty((n_rows, 0), np.float32), 0)
-        starts = np.cumsum([0, *(part.width for part in parts)], dtype=np.int32)
-        functions = np.concatenate([part.functions for part in parts], axis=1)
-        functions += starts[:-1].repeat([part.n_slots for part in parts])
-        return cls(functions, np.concatenate([part.values for part in parts], axis=1), int(starts[-1]))
+    def of_levels(cls, levels: np.ndarray) -> Factor:
+        """A negative level is a gap."""
+        positions = levels.astype(np.float32)
+        positions[levels < 0] = np.nan
+        return cls(positions, LEVELS, int(np.fmax.reduce(positions, initial=0)) + 1)
 
     @property
     def n_slots(self) -> int:
-        return self.values.shape[1]
+        return 2 if self.kind in (TENTS, LINE) else 1
 
     @property
     def nbytes(self) -> int:
-        return 2 * self.values.nbytes
+        return self.positions.nbytes
 
-    def times(self, other: Basis) -> Basis:
-        """The tensor product: each of these functions times each of the other's."""
-        shape = len(self.values), self.n_slots * other.n_slots
-        functions, values = np.empty(shape, np.int32), np.empty(shape, np.float32)
-        for slot, (a, b) in enumerate(np.ndindex(self.n_slots, other.n_slots)):
-            np.add(self.functions[:, a] * other.width, other.functions[:, b], out=functions[:, slot])
-            np.multiply(self.values[:, a], other.values[:, b], out=values[:, slot])
-        return Basis(functions, values, self.width * other.width)
 
-    def matrix(self) -> sparse.csc_array:
-        """As (functions, rows)."""
-        starts = np.arange(len(self.values) + 1) * self.n_slots
-        return sparse.csc_array((self.values.ravel(), self.functions.ravel(), starts), (self.width, len(self.values)))
+type Product = tuple[Factor, ...]  # Each function of one factor times each of the others'. The last runs fastest.
 
-    def _sum_tiles(self, add: Callable[[slice, np.ndarray], None], shape: tuple[int, ...]) -> np.ndarray:
-        def total(span: tuple[int, int]) -> np.ndarray:
-            add(slice(*span), out := np.zeros(shape))
+
+def width_of(products: Iterable[Product]) -> int:
+    return sum(prod(factor.width for factor in product) for product in products)
+
+
+@dataclass
+class Basis:
+    """The functions of some products, side by side. Each row uses only a few of them: one for each of its *slots*."""
+
+    products: list[Product]
+    n_rows: int
+    _tiles: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        steps, self.width, self.n_slots = [], 0, 0
+        for product in self.products:
+            n_filled = 0
+            for place, factor in enumerate(product, 1):
+                steps.append((factor.kind, factor.width, self.n_slots, n_filled, self.width * (place == len(product))))
+                n_filled = max(n_filled, 1) * factor.n_slots
+            self.width, self.n_slots = self.width + width_of([product]), self.n_slots + n_filled
+        self._steps = np.array(steps, np.int32).reshape(-1, 5)
+
+    @classmethod
+    def of(cls, *factors: Factor) -> Basis:
+        return cls([factors], len(factors[0].positions))
+
+    @classmethod
+    def of_levels(cls, levels: np.ndarray) -> Basis:
+        return cls.of(Factor.of_levels(levels))
+
+    def _tile(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """The function in each slot of these rows, and its value."""
+        if (tile := self._tiles.get(rows.start)) is None:
+            shape = rows.stop - rows.start, self.n_slots
+            positions = np.array([own.positions[rows] for product in self.products for own in product], np.float32)
+            tile = np.empty(shape, np.int32), np.empty(shape, np.float32)
+            multiply_factors(positions.reshape(-1, shape[0]), self._steps, *tile)
+            if rows.stop <= _KEPT_TILES * _ROWS_PER_TILE:
+                self._tiles[rows.start] = tile
+        return tile
+
+    def _map[Result](self, function: Callable[[slice], Result]) -> Iterable[Result]:
+        if self.n_rows <= _ROWS_PER_TILE:
+            return [function(slice(0, self.n_rows))]
+        return map_tiles(function, [slice(*span) for span in spans(self.n_rows, _ROWS_PER_TILE)], "Fitting")
+
+    def _sum(self, add: Callable[[slice, np.ndarray], None], shape: tuple[int, ...]) -> np.ndarray:
+        def total(rows: slice) -> np.ndarray:
+            add(rows, out := np.zeros(shape))
             return out
 
-        if len(self.values) <= _ROWS_PER_TILE:
-            return total((0, len(self.values)))
-        return reduce(np.add, map_tiles(total, spans(len(self.values), _ROWS_PER_TILE), "Summing rows"))
+        return reduce(np.add, self._map(total))
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """The function in each row's first slot, or -1 for a gap."""
+        tiles = self._map(self._tile)
+        return np.concatenate([np.where(values.any(axis=1), functions[:, 0], -1) for functions, values in tiles])
 
     def sums(self, amounts: np.ndarray, squared: bool = False) -> np.ndarray:
         """Σ amount × function, or its square, as (outcomes, functions). `amounts` is (rows, outcomes)."""
-        return self._sum_tiles(
-            lambda rows, out: add_sums(self.functions[rows], self.values[rows], amounts[rows], squared, out),
-            (self.width, amounts.shape[1]),
-        ).T
+        shape = self.width, amounts.shape[1]
+        return self._sum(lambda rows, out: add_sums(*self._tile(rows), amounts[rows], squared, out), shape).T
 
-    def cross(self, other: Basis, weights: np.ndarray, upper: bool = False) -> np.ndarray:
+    def cross(self, other: Basis, weights: np.ndarray) -> np.ndarray:
         """Σ weight × function × the other's function, as (outcomes, functions, the other's)."""
 
         def add(rows: slice, out: np.ndarray) -> None:
-            left, right = (self.functions[rows], self.values[rows]), (other.functions[rows], other.values[rows])
-            add_cross_products(*left, *right, weights[rows], upper, out)
+            own = self._tile(rows)
+            add_cross_products(*own, *(own if other is self else other._tile(rows)), weights[rows], other is self, out)
 
-        sums = self._sum_tiles(add, (self.width, other.width, weights.shape[1]))
-        return np.ascontiguousarray(sums.transpose(2, 0, 1))
+        sums = self._sum(add, (self.width, other.width, weights.shape[1])).transpose(2, 0, 1)
+        if other is self:  # Each pair of slots has met once.
+            np.einsum("kaa->ka", sums)[:] /= 2
+            sums = sums + sums.mT
+        return np.ascontiguousarray(sums)
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
-        """The same as `cross` with itself, for half the work."""
-        upper = self.cross(self, weights, upper=True)
-        return upper + upper.mT + self.sums(weights, squared=True)[:, None] * np.eye(self.width)
+        return self.cross(self, weights)
 
     def combine(self, coefficients: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """Add Σ coefficient × function to `out`, (rows, outcomes). `coefficients` is (outcomes, functions)."""
-        total = np.zeros((len(self.values), len(coefficients))) if out is None else out
+        total = np.zeros((self.n_rows, len(coefficients))) if out is None else out
         by_function = np.ascontiguousarray(coefficients.T)
-
-        def add(span: tuple[int, int]) -> None:
-            rows = slice(*span)
-            add_combination(self.functions[rows], self.values[rows], by_function, total[rows])
-
-        run_tiles(add, spans(len(total), _ROWS_PER_TILE), "Predicting")
+        list(self._map(lambda rows: add_combination(*self._tile(rows), by_function, total[rows])))
         return total
 
 
@@ -120,7 +147,7 @@ class Projection:
         self.norms = np.sqrt(np.einsum("kii->ki", gram))
         self.norms[self.norms == 0] = 1
         scaled = (gram - self._overlap.mT @ self._overlap) / (self.norms[:, None] * self.norms[..., None])
-        scaled += RIDGE * np.eye(design.width)
+        np.einsum("kaa->ka", scaled)[:] += RIDGE
         # The inverse of Cholesky's factor: row j combines the functions up to j, each scaled by its norm.
         self.whitener = np.array([dtrtri(dpotrf(own, lower=1)[0], lower=1)[0] if own.size else own for own in scaled])
         dependent = RIDGE * np.vdot(self.whitener, self.whitener) / len(scaled)
@@ -146,8 +173,9 @@ class Projection:
 
     def unique_to(self, functions: np.ndarray) -> np.ndarray:
         """Orthonormal columns of coordinates, for what some of the design's functions can express and no others can."""
-        directions, sizes, _ = np.linalg.svd(self.whitener[:, :, functions], full_matrices=False)
-        return directions * (sizes**2 < 1 / NEW)[:, None]
+        duals = self.whitener[:, :, functions]
+        sizes, axes = np.linalg.eigh(duals.mT @ duals)
+        return duals @ (axes * ((sizes < 1 / NEW) / np.sqrt(sizes))[:, None])
 
     def fitted(self, weighted: np.ndarray) -> np.ndarray:
         return self.function(*self.regress(weighted))

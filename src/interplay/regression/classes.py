@@ -23,16 +23,20 @@ def logistic(classes: np.ndarray, weights: np.ndarray | None = None) -> Family:
 class Binary(Family):
     def __init__(self, classes: np.ndarray, weights: np.ndarray | None = None) -> None:
         super().__init__(weights)
-        self._signs, self._shares = 2.0 * classes[:, None] - 1, class_shares(classes, weights)
+        self._signs, self._shares = 2 * classes[:, None].astype(np.int8) - 1, class_shares(classes, weights)
 
     def start(self) -> np.ndarray:
-        return np.full_like(self._signs, np.log(self._shares[1] / self._shares[0]))
+        return np.broadcast_to(np.log(self._shares[1] / self._shares[0]), self._signs.shape)
 
     def at(self, predictor: np.ndarray) -> Fit:
-        against = -self._signs * predictor
-        missed = expit(against)  # the chance of the class that the row does not have
-        losses = 2 * (np.maximum(against, 0) - np.log(np.maximum(missed, 1 - missed)))
-        return Fit(predictor, *self._weigh(losses, self._signs * missed, missed * (1 - missed)))
+        losses = -self._signs * predictor
+        missed = expit(losses)  # the chance of the class that the row does not have
+        np.maximum(losses, 0, out=losses)
+        losses -= np.log(np.maximum(missed, 1 - missed))
+        losses *= 2
+        information = missed * (1 - missed)
+        missed *= self._signs
+        return Fit(predictor, *self._weigh(losses, missed, information))
 
 
 @dataclass(frozen=True)

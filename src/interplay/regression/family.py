@@ -55,6 +55,13 @@ class Family(ABC):
     def at(self, predictor: np.ndarray) -> Fit:
         """Any parameters of the family's own, such as thresholds, are fitted to this predictor."""
 
+    def null(self) -> Fit:
+        return self.at(self.start())
+
+    @cached_property
+    def null_loss(self) -> float:
+        return self.null().loss
+
     def unexplained(self, fit: Fit, null: Fit) -> float:
         """The sum of squares that a fit leaves, on the scale of the score statistics of a model without terms."""
         return float(
@@ -65,7 +72,7 @@ class Family(ABC):
         self, losses: np.ndarray, residuals: np.ndarray, information: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
         """The fields of a `Fit` after its predictor, for a likelihood. `losses` is (rows, 1)."""
-        information = np.maximum(information, LEAST_WEIGHT)
+        np.maximum(information, LEAST_WEIGHT, out=information)
         if isinstance(self.weights, float):
             return float(losses.sum()), residuals, information, information
         weights = self.weights * information

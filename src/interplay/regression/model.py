@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import accumulate, chain, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..scan.plan import USUAL_ROWS
-from .basis import Basis, Projection
+from .basis import Basis, Product, Projection, width_of
 from .family import Family, Fit
 from .terms import Coder, Columns, Term, columns_of
 
@@ -20,7 +21,7 @@ class Sampling(NamedTuple):
 
     groups: Basis | None = None  # an indicator for each set of rows that may be alike in ways that no column shows
     is_serial: bool = False  # Neighbouring rows may be.
-    given: tuple[Basis, ...] = ()  # functions beside the terms, such as what the rows of relatives predict
+    given: tuple[Product, ...] = ()  # functions beside the terms, such as what the rows of relatives predict
     inflation: Callable[[np.ndarray], float] | None = None  # of an estimate's variance, if those were fitted too
 
     @property
@@ -45,19 +46,17 @@ class Model:
         self.n_rows = coder.table.n_rows
         self.tested: dict[Term, Any] = {}  # the score test's memory
         self._build_design()
-        self.fit = start if start and is_fitted else family.at(family.start())
-        if (self.terms or sampling.given) and not is_fitted:
-            self._maximise(start or self.fit)
+        self.fit = start if start and is_fitted else self._maximise(start)
 
     def _build_design(self) -> None:
         """The factor with the most levels is absorbed, if it has many. `spans` are the other terms' functions."""
         wide = filter(self.coder.is_wide, self.terms)
         self.absorbed = max(wide, key=lambda term: self.coder.n_levels(term[0].column), default=None)
         self._strata = self.coder.strata(self.absorbed)
-        parts = {term: self.coder.basis_beside_intercept(term) for term in self.terms if term != self.absorbed}
-        self.design = Basis.side_by_side([*parts.values(), *self.sampling.given], self.n_rows)
-        ends = np.cumsum([part.width for part in parts.values()], dtype=int).tolist()
-        self.spans = {term: np.arange(end - parts[term].width, end) for term, end in zip(parts, ends, strict=True)}
+        parts = {term: self.coder.beside_intercept(term) for term in self.terms if term != self.absorbed}
+        self.design = Basis([*chain.from_iterable(parts.values()), *self.sampling.given], self.n_rows)
+        ends = pairwise(accumulate(map(width_of, parts.values()), initial=0))
+        self.spans = dict(zip(parts, starmap(np.arange, ends), strict=True))
 
     def _project(self, weights: np.ndarray) -> Projection:
         known = self.__dict__.get("_last_projection")
@@ -71,16 +70,20 @@ class Model:
     def projection(self) -> Projection:
         return self._project(self.fit.weights)
 
-    def _maximise(self, start: Fit) -> None:
+    def _maximise(self, start: Fit | None) -> Fit:
         """Conjugate gradients, preconditioned by each outcome's Gram matrix.
 
         For one outcome the first step is Fisher's scoring. The later ones save new Gram matrices, and make up for what
         those leave out: the other classes, and the family's own parameters.
         """
-        projection = self._project(start.weights)
-        fit = self.family.at(projection.fitted(start.weights * start.predictor))
-        if not fit.loss <= self.fit.loss:  # Where the start was certain of some rows, it says nothing of them.
-            projection = self._project((fit := self.fit).weights)
+        if not self.terms and not self.sampling.given:
+            return self.family.null()
+        if start:
+            projection = self._project(start.weights)
+            fit = self.family.at(projection.fitted(start.weights * start.predictor))
+        # Where the start was certain of some rows, it says nothing of them.
+        if not start or not fit.loss <= self.family.null_loss:
+            projection = self._project((fit := self.family.null()).weights)
         direction, last_slope, last_gain = np.zeros(1), fit.residuals, np.inf
         for count in range(1, _MOST_STEPS):
             self.coder.charge(self.family.n_outcomes * (100 + 4 * self.design.n_slots))
@@ -96,7 +99,7 @@ class Model:
             last_gain = gain
             if gain == np.inf or count % _STEPS_PER_GRAM == 0 or fit.residuals is last_slope:
                 projection, last_gain = self._project(fit.weights), np.inf
-        self.fit = fit
+        return fit
 
     def _search_line(self, fit: Fit, step: np.ndarray) -> Fit:
         """The whole step, or the length at which the secant of the slopes is 0, or a shorter one that gains."""

@@ -79,11 +79,14 @@ def score_step(model: Model, term: Term, residuals: np.ndarray, log_level: float
 
 def line_statistics(model: Model, values: np.ndarray) -> np.ndarray:
     """The plain score statistics of straight lines, for many columns at once. `values` is (columns, rows)."""
-    scaled = values / np.fmax(np.fmax.reduce(abs(values), axis=1, keepdims=True), np.finfo(float).tiny)
-    lines, projection = np.nan_to_num(scaled - np.nanmean(scaled, axis=1, keepdims=True)).T, model.projection
-    weighted = model.fit.weights.T[..., None] * lines
-    sums = (np.array([part.matrix() @ own for own in weighted]) for part in (projection.strata, projection.design))
-    whole = np.einsum("kij,ij->kj", weighted, lines)
+    low, high = np.fmin.reduce(values, axis=1) / 2, np.fmax.reduce(values, axis=1) / 2
+    lines = np.divide(values.T, np.fmax(high - low, np.finfo(float).tiny), order="C")
+    is_present, projection = lines == lines, model.projection
+    lines[~is_present] = 0
+    lines -= is_present * (lines.sum(axis=0) / np.maximum(is_present.sum(axis=0), 1))
+    weighted = [weights[:, None] * lines for weights in model.fit.weights.T]
+    sums = (np.array([part.sums(own).T for own in weighted]) for part in (projection.strata, projection.design))
+    whole = np.array([np.einsum("ij,ij->j", own, lines) for own in weighted])
     beyond = whole - sum(np.sum(part**2, axis=1) for part in projection.coordinates(*sums))
     squares = (model.residuals.T @ lines) ** 2 / np.where(beyond > NEW * whole, beyond, np.inf)
     return squares.mean(axis=0) * model.family.n_free * (1 - projection.rank / model.n_rows) / model.fit.dispersion
@@ -152,8 +155,8 @@ def _many_levels(model: Model, levels: Basis, residuals: np.ndarray) -> tuple[Ev
     step = levels.combine(levels.sums(residuals) / (levels.sums(fit.weights) + fit.weights.mean()))
     parts, variances = residuals, fit.variances
     if groups is not None:  # Rows of one group agree anyway, so they count as one.
-        keys = np.where(levels.values, levels.functions * np.int64(groups.width) + groups.functions, -1)
-        keys, cells = np.unique(keys[:, 0], return_inverse=True)
+        keys = np.maximum(levels.cells * np.int64(groups.width) + groups.cells, -1)
+        keys, cells = np.unique(keys, return_inverse=True)
         parts, variances = (Basis.of_levels(cells).sums(amounts).T.copy() for amounts in (parts, variances))
         levels = Basis.of_levels(keys // groups.width)
 

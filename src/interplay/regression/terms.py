@@ -4,19 +4,21 @@ from collections import OrderedDict
 from collections.abc import Callable
 from enum import IntEnum, auto
 from functools import lru_cache, reduce, wraps
+from itertools import combinations
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.special import ndtr
 
 from ..kernels.codes import MISSING
+from ..kernels.design import LEVELS, LINE, TENTS, VALUE
 from ..scan.plan import MOST_CELLS, MOST_LEVELS
 from ..table import Table
 from ..table.binning import bin_values
 from ..table.codes import codes_from_levels, pool_rare_levels, read_levels
-from .basis import Basis
+from .basis import Basis, Factor, Product
 
-_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 80
+_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 32
 _TUKEYS_FAR_FENCE = 3  # interquartile ranges
 _KNOT_REACH = 2.5  # standard deviations
 
@@ -52,26 +54,19 @@ def pool_rarest(levels: np.ndarray, most: int) -> np.ndarray:
     return read_levels(pool_rare_levels(codes_from_levels(levels[None]), most), [0])[0]
 
 
-def _line(values: np.ndarray, distinct: np.ndarray) -> Basis:
+def _line(values: np.ndarray, distinct: np.ndarray) -> Factor:
     """The functions 1 and x."""
     lower, upper = distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]
     reach = _TUKEYS_FAR_FENCE * (upper - lower) or np.inf
     low, high = max(lower - reach, distinct[0]), min(upper + reach, distinct[-1])
-    both = np.ones((len(values), 2), np.float32)
-    both[:, 1] = (values.clip(low, high) - (lower + upper) / 2) / (high - low)
-    both[values != values] = 0
-    return Basis(np.tile(np.arange(2, dtype=np.int32), (len(values), 1)), both, 2)
+    return Factor(((values.clip(low, high) - (lower + upper) / 2) / (high - low)).astype(np.float32), LINE, 2)
 
 
-def _tents(values: np.ndarray, distinct: np.ndarray, n_knots: int) -> Basis:
+def _tents(values: np.ndarray, distinct: np.ndarray, n_knots: int) -> Factor:
     """B-splines of degree 1. The knots stand where those of a normal column would be evenly spaced."""
     shares = np.array([0, *ndtr(np.linspace(-_KNOT_REACH, _KNOT_REACH, n_knots)[1:-1]), 1])
     knots = distinct[np.unique(np.minimum(shares * len(distinct), len(distinct) - 1).astype(int))]
-    piece = knots[1:-1].searchsorted(values, "right").astype(np.int32)
-    along = ((values - knots[piece]) / np.diff(knots)[piece]).astype(np.float32)
-    tents = np.column_stack([1 - along, along])
-    tents[values != values] = 0
-    return Basis(np.column_stack([piece, piece + 1]), tents, len(knots))
+    return Factor(np.interp(values, knots, np.arange(len(knots))).astype(np.float32), TENTS, len(knots))
 
 
 @lru_cache(maxsize=256)
@@ -93,6 +88,8 @@ def _remembered[Method: Callable[..., Any]](method: Method) -> Method:
             self._bytes_held += result.nbytes
             while self._bytes_held > max(_REMEMBERED_BYTES, _REMEMBERED_PER_ROW * self.table.n_rows):
                 self._bytes_held -= self._memory.popitem(last=False)[1].nbytes
+        else:
+            self._memory.move_to_end(key)
         return result
 
     return cast(Method, recall)
@@ -105,7 +102,8 @@ class Coder:
         self.table, self.is_nominal = table, table.is_text if is_nominal is None else is_nominal
         self.cycles = 0.0  # Budgets count these and not seconds, so that no result depends on the machine.
         self._memory: OrderedDict[tuple, Any] = OrderedDict()
-        self._bytes_held = 0
+        self._bytes_held, self._n_levels = 0, table.codes.levels.copy()
+        self._intercept = Basis.of(Factor(np.broadcast_to(np.float32(0), table.n_rows), LEVELS, 1))
 
     def charge(self, cycles_per_row: float, cycles: float = 0) -> None:
         self.cycles += 3e5 + self.table.n_rows * (50 + cycles_per_row) + cycles
@@ -135,10 +133,12 @@ class Coder:
         return np.where(values == values, np.unique(values, return_inverse=True)[1], MISSING).astype(np.int32)
 
     def n_levels(self, column: int) -> int:
-        return len(self.distinct(column)) if self.table.is_numeric[column] else int(self.table.codes.levels[column])
+        if not self._n_levels[column] and self.table.is_numeric[column]:
+            self._n_levels[column] = len(self.distinct(column))
+        return int(self._n_levels[column])
 
     @_remembered
-    def code(self, coding: Coding) -> Basis:
+    def code(self, coding: Coding) -> Factor:
         column, form, size = coding
         match form:
             case Form.LINE:
@@ -146,17 +146,17 @@ class Coder:
             case Form.CURVE:
                 return _tents(self.values(column), self.distinct(column), size)
             case Form.BINS:
-                return Basis.of_levels(bin_values(self.values(column), size))
+                return Factor.of_levels(bin_values(self.values(column), size))
             case Form.LEVELS:
-                return Basis.of_levels(pool_rarest(self.levels(column), size) if size else self.levels(column))
+                return Factor.of_levels(pool_rarest(self.levels(column), size) if size else self.levels(column))
             case Form.STEP:
                 values = self.values(column)
-                return Basis.of_levels(np.where(values == values, values >= self.distinct(column)[size], MISSING))
+                return Factor.of_levels(np.where(values == values, values >= self.distinct(column)[size], MISSING))
             case Form.GAPS:
-                return Basis.of_levels(np.isnan(self.values(column)).astype(np.int32))
+                return Factor.of_levels(np.isnan(self.values(column)))
 
     def basis(self, term: Term) -> Basis:
-        return reduce(Basis.times, map(self.code, term))
+        return Basis.of(*map(self.code, term))
 
     def is_wide(self, term: Term) -> bool:
         """Whether it is a factor with all of its very many levels."""
@@ -164,17 +164,16 @@ class Coder:
 
     def strata(self, factor: Term | None = None) -> Basis:
         """Indicators that sum to 1 in every row: of a factor's levels and its gaps, or else just the intercept."""
-        levels = self.levels(factor[0].column) if factor else np.zeros(self.table.n_rows, np.int32)
-        return Basis.of_levels(levels - levels.min())
+        return Basis.of_levels((levels := self.levels(factor[0].column)) - levels.min()) if factor else self._intercept
 
-    def basis_beside_intercept(self, term: Term) -> Basis:
-        """A product of lines without gaps starts with the constant 1, which a model has already."""
+    def beside_intercept(self, term: Term) -> list[Product]:
+        """A term's functions. Those of a product of lines without gaps include 1, which a model has already."""
         if self.is_wide(term):  # A model absorbs only one such factor.
-            return self.code(term[0]._replace(size=MOST_CELLS))
-        basis = self.basis(term)
+            return [(self.code(term[0]._replace(size=MOST_CELLS)),)]
         if any(coding.form is not Form.LINE or self.table.codes.gaps[coding.column] for coding in term):
-            return basis
-        return Basis(basis.functions[:, 1:] - 1, basis.values[:, 1:], basis.width - 1)
+            return [tuple(map(self.code, term))]
+        slopes = [Factor(self.code(coding).positions, VALUE, 1) for coding in term]
+        return [product for size in range(len(term)) for product in combinations(slopes, size + 1)]
 
     def contrasts(self, term: Term) -> tuple[np.ndarray, int]:
         """A row per combination of a term's functions, and how many of the first leave out some member.

@@ -7,12 +7,13 @@ from ..kernels.codes import MISSING, Codes
 from ..kernels.columns import TREND, score_columns
 
 _CYCLES_PER_TILE = 1 << 23
+_FEWEST_COLUMNS = 12  # of a tile, since neighbours share a pass over the rows
 
 
 def column_cost(codes: Codes, columns: np.ndarray, n_outcomes: int, n_cells: int = 1) -> float:
     """The processor cycles that `column_scores` takes."""
     entries = np.where(codes.slot[columns] >= 0, codes.dense.shape[1], codes.stop[columns] - codes.start[columns])
-    return n_outcomes * float(np.sum(4 * entries + 20 * n_cells * codes.levels[columns]))
+    return n_outcomes * float(np.sum(2 * entries + 20 * n_cells * codes.levels[columns]))
 
 
 def column_scores(
@@ -39,8 +40,8 @@ def column_scores(
         part = slice(*span)
         score_columns(codes, columns[part], cells, values, totals, most_levels, statistics[part], freedom[part])
 
-    cost = column_cost(codes, columns, n_outcomes, len(totals))
-    run_tiles(score, spans(len(columns), len(columns) * _CYCLES_PER_TILE / (cost + 1)), "Screening columns")
+    width = len(columns) * _CYCLES_PER_TILE / (column_cost(codes, columns, n_outcomes, len(totals)) + 1)
+    run_tiles(score, spans(len(columns), max(width, _FEWEST_COLUMNS)), "Screening columns")
     statistics[is_nominal[columns], TREND] = 0
     n_free = max(n_outcomes - 1, 1)
     return statistics * (n_free / n_outcomes), np.maximum(freedom, 1) * n_free
