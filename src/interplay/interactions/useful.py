@@ -26,6 +26,7 @@ from ..scan.plan import (
     PATIENCE,
     ROWS_PER_CELL,
     SHARE_OF_ORDER,
+    STEP_CYCLES,
     USEFUL_FDR,
     WINSORISED,
 )
@@ -62,7 +63,7 @@ def additions(
     log_p, tests, n_misses = search.nominator.log_p(model)[others], dict[int, Tested](), 0
     last_hit = model.coder.cycles
     for place in np.argsort(log_p.round(9), kind="stable").tolist():
-        if n_misses >= 2 * PATIENCE or model.coder.cycles > min(last_cycle, last_hit + search.plan.step_cycles):
+        if n_misses >= 2 * PATIENCE or model.coder.cycles > min(last_cycle, last_hit + STEP_CYCLES / PATIENCE):
             break
         tests[place] = best_test(model, (int(others[place]),))
         log_p[place] = tests[place].log_p

@@ -9,10 +9,12 @@ import math
 import numpy as np
 
 from .jit import kernel
+from .simd.vectors import DOUBLES, load, splat, store
 
 # What a factor makes of a row's position p: the indicator of level p; the two B-splines around p; 1 and p; or just p.
 LEVELS, TENTS, LINE, VALUE = range(4)
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 128
+_UNIT_VECTORS = np.eye(DOUBLES)
 
 
 @kernel
@@ -22,23 +24,50 @@ def multiply_factors(positions: np.ndarray, steps: np.ndarray, functions: np.nda
     Each factor's step holds its kind and its width, its product's first slot, how many slots the earlier factors of
     that product have filled, and what to add to the numbers of the functions.
     """
-    for first_row in range(0, len(values), _ROWS_AT_ONCE):
+    shape = values.shape[1], _ROWS_AT_ONCE  # By slot, a factor's work is in vectors.
+    slot_functions, slot_values = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    for top in range(0, len(values), _ROWS_AT_ONCE):
+        n_rows = np.uint64(min(_ROWS_AT_ONCE, len(values) - top))
         for factor in range(len(steps)):
             kind, width, first, n_filled, offset = steps[factor]
-            n_slots, last_level = max(n_filled, 1), width - 2 if kind == TENTS else (width - 1) * (kind == LEVELS)
-            for row in range(np.uint64(first_row), np.uint64(min(first_row + _ROWS_AT_ONCE, len(values)))):
-                is_present = positions[factor, row] == positions[factor, row]
-                position = positions[factor, row] if is_present else np.float32(0)
-                level = min(np.int32(position), last_level) if kind <= TENTS else 0
-                high = position - np.float32(level)
-                low = high if kind == VALUE else np.float32(is_present) - high * np.float32(kind == TENTS)
-                for slot in range(np.uint64(first), np.uint64(first + n_slots)):
-                    function = (functions[row, slot] * width if n_filled else 0) + level + offset
-                    value = values[row, slot] if n_filled else np.float32(1)
-                    functions[row, slot], values[row, slot] = function, value * low
+            n_slots, own = max(n_filled, 1), positions[factor, top:]
+            last_level = np.float32(width - 2 if kind == TENTS else width - 1)
+            for slot in range(first, first + n_slots):
+                numbers, amounts = slot_functions[slot], slot_values[slot]
+                for row in range(n_rows):
+                    position = own[row] if own[row] == own[row] else np.float32(0)
+                    level = np.int32(min(position, last_level) if kind <= TENTS else np.float32(0))
+                    high = position - np.float32(level)
+                    low = np.float32(own[row] == own[row]) - (high if kind == TENTS else np.float32(0))
+                    amount = amounts[row] if n_filled else np.float32(1)
+                    numbers[row] = (numbers[row] * width if n_filled else 0) + level + offset
+                    amounts[row] = amount * (high if kind == VALUE else low)
                     if TENTS <= kind <= LINE:
-                        later = slot + np.uint64(n_slots)
-                        functions[row, later], values[row, later] = function + 1, value * high
+                        slot_functions[slot + n_slots, row] = numbers[row] + 1
+                        slot_values[slot + n_slots, row] = amount * high
+        tile_functions, tile_values = functions[top:], values[top:]
+        for slot in range(values.shape[1]):
+            for row in range(n_rows):
+                tile_functions[row, slot], tile_values[row, slot] = slot_functions[slot, row], slot_values[slot, row]
+
+
+@kernel
+def add_narrow_products(
+    left: np.ndarray,
+    left_values: np.ndarray,
+    right: np.ndarray,
+    right_values: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """As `add_cross_products`, for one outcome, where a vector holds all the right functions."""
+    for row in range(len(weights)):
+        weighted = splat(0.0)
+        for b in range(right.shape[1]):
+            weighted += load(_UNIT_VECTORS, right[row, b] * DOUBLES) * splat(weights[row, 0] * right_values[row, b])
+        for a in range(left.shape[1]):
+            at = np.intp(left[row, a]) * DOUBLES
+            store(out, at, load(out, at) + weighted * splat(np.float64(left_values[row, a])))
 
 
 @kernel

@@ -4,21 +4,31 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ..execution import map_tiles, spans
-from ..kernels.design import LEVELS, LINE, TENTS, add_combination, add_cross_products, add_sums, multiply_factors
+from ..kernels.design import (
+    LEVELS,
+    LINE,
+    TENTS,
+    add_combination,
+    add_cross_products,
+    add_narrow_products,
+    add_sums,
+    multiply_factors,
+)
+from ..kernels.simd.vectors import DOUBLES, aligned_zeros
 
 RIDGE = 1e-9  # of each function's sum of squares: above the rounding in a Gram matrix, and below all else
 NEW = 100 * RIDGE  # A function with less of its sum of squares outside a span is within it.
 _ROWS_PER_TILE = 1 << 16
-_KEPT_TILES = 8  # Later ones are made anew for each use, so that a tall model takes little more room than its factors.
+_KEPT_TILES = 8  # More are made anew for each use, so that a tall model takes no more room than its factors.
 
 
-class Factor(NamedTuple):
+@dataclass(frozen=True)
+class Factor:
     """The functions of one column. `kernels.design` says what each kind makes of a row's position."""
 
     positions: np.ndarray  # float32, with NaN for a gap
@@ -81,7 +91,7 @@ class Basis:
             positions = np.array([own.positions[rows] for product in self.products for own in product], np.float32)
             tile = np.empty(shape, np.int32), np.empty(shape, np.float32)
             multiply_factors(positions.reshape(-1, shape[0]), self._steps, *tile)
-            if rows.stop <= _KEPT_TILES * _ROWS_PER_TILE:
+            if self.n_rows <= _KEPT_TILES * _ROWS_PER_TILE:
                 self._tiles[rows.start] = tile
         return tile
 
@@ -92,7 +102,7 @@ class Basis:
 
     def _sum(self, add: Callable[[slice, np.ndarray], None], shape: tuple[int, ...]) -> np.ndarray:
         def total(rows: slice) -> np.ndarray:
-            add(rows, out := np.zeros(shape))
+            add(rows, out := aligned_zeros(prod(shape), np.float64).reshape(shape))
             return out
 
         return reduce(np.add, self._map(total))
@@ -111,11 +121,19 @@ class Basis:
     def cross(self, other: Basis, weights: np.ndarray) -> np.ndarray:
         """Σ weight × function × the other's function, as (outcomes, functions, the other's)."""
 
-        def add(rows: slice, out: np.ndarray) -> None:
+        def both(rows: slice) -> tuple[np.ndarray, ...]:
             own = self._tile(rows)
-            add_cross_products(*own, *(own if other is self else other._tile(rows)), weights[rows], other is self, out)
+            return *own, *(own if other is self else other._tile(rows)), weights[rows]
 
-        sums = self._sum(add, (self.width, other.width, weights.shape[1])).transpose(2, 0, 1)
+        if other.width <= DOUBLES and weights.shape[1] == 1:
+            sums = self._sum(lambda rows, out: add_narrow_products(*both(rows), out), (self.width, DOUBLES))
+            return sums[None, :, : other.width]
+        if self.n_slots > other.n_slots:  # The longer loop goes inside.
+            return other.cross(self, weights).mT
+        shape = self.width, other.width, weights.shape[1]
+        sums = self._sum(lambda rows, out: add_cross_products(*both(rows), other is self, out), shape).transpose(
+            2, 0, 1
+        )
         if other is self:  # Each pair of slots has met once.
             np.einsum("kaa->ka", sums)[:] /= 2
             sums = sums + sums.mT
@@ -159,7 +177,7 @@ class Projection:
         return first, self.whitener @ ((with_design - self._overlap.mT @ first) / self.norms[..., None])
 
     def coordinates_of(self, basis: Basis) -> tuple[np.ndarray, np.ndarray]:
-        return self.coordinates(self.strata.cross(basis, self.weights), basis.cross(self.design, self.weights).mT)
+        return self.coordinates(self.strata.cross(basis, self.weights), self.design.cross(basis, self.weights))
 
     def regress(self, weighted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The coordinates of one function's projection, given it times the weights as (rows, outcomes)."""

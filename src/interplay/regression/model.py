@@ -53,6 +53,7 @@ class Model:
         wide = filter(self.coder.is_wide, self.terms)
         self.absorbed = max(wide, key=lambda term: self.coder.n_levels(term[0].column), default=None)
         self._strata = self.coder.strata(self.absorbed)
+        self._factors = [self.coder.code(coding) for term in self.terms for coding in term]  # The coder shares these.
         parts = {term: self.coder.beside_intercept(term) for term in self.terms if term != self.absorbed}
         self.design = Basis([*chain.from_iterable(parts.values()), *self.sampling.given], self.n_rows)
         ends = pairwise(accumulate(map(width_of, parts.values()), initial=0))

@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 from functools import lru_cache, reduce, wraps
 from itertools import combinations
 from typing import Any, NamedTuple, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy.special import ndtr
@@ -18,7 +19,7 @@ from ..table.binning import bin_values
 from ..table.codes import codes_from_levels, pool_rare_levels, read_levels
 from .basis import Basis, Factor, Product
 
-_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 32
+_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 40
 _TUKEYS_FAR_FENCE = 3  # interquartile ranges
 _KNOT_REACH = 2.5  # standard deviations
 
@@ -102,6 +103,7 @@ class Coder:
         self.table, self.is_nominal = table, table.is_text if is_nominal is None else is_nominal
         self.cycles = 0.0  # Budgets count these and not seconds, so that no result depends on the machine.
         self._memory: OrderedDict[tuple, Any] = OrderedDict()
+        self._in_use = WeakValueDictionary[Coding, Factor]()
         self._bytes_held, self._n_levels = 0, table.codes.levels.copy()
         self._intercept = Basis.of(Factor(np.broadcast_to(np.float32(0), table.n_rows), LEVELS, 1))
 
@@ -122,7 +124,7 @@ class Coder:
         if not self.table.is_numeric[column]:
             return np.arange(self.table.codes.levels[column], dtype=float)
         ordered = np.sort(self.values(column))
-        return ordered[np.diff(ordered, prepend=-np.inf) > 0]
+        return ordered[np.append(ordered[:1] == ordered[:1], ordered[1:] > ordered[:-1])]
 
     @_remembered
     def levels(self, column: int) -> np.ndarray:
@@ -137,8 +139,13 @@ class Coder:
             self._n_levels[column] = len(self.distinct(column))
         return int(self._n_levels[column])
 
-    @_remembered
     def code(self, coding: Coding) -> Factor:
+        """Models share a factor for as long as any holds it."""
+        factor = self._in_use[coding] = self._in_use.get(coding) or self._factor(coding)
+        return factor
+
+    @_remembered
+    def _factor(self, coding: Coding) -> Factor:
         column, form, size = coding
         match form:
             case Form.LINE:
