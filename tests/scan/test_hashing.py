@@ -10,7 +10,7 @@ from interplay.execution import config_context, using_threads
 from interplay.kernels.hashing import Best, Pool, Shape, search_rounds
 from interplay.kernels.splits import POOL, WORDS
 from interplay.scan import hashing
-from interplay.scan.hashing import hashed_sets, hashing_cost
+from interplay.scan.hashing import hashed_sets
 from interplay.scan.rounds import plan_rounds
 from interplay.table.encode import read_features
 
@@ -156,11 +156,9 @@ def test_noise_takes_the_budget_and_gives_nothing_clear(n_rows):
 
 def test_the_cost_buys_its_correlation_and_an_aim_caps_the_work():
     X, y = parity_table(POOL, 300, 4, share=0.5)
-    cost = hashing_cost(300, 4, POOL, 1, 0.6)
-    assert search(X, y, 4, 1.05 * cost).weakest <= 0.6
     aimed = search(X, y, 4, 1e12, aim=0.6)
     assert aimed.weakest == pytest.approx(0.6, abs=0.02)
-    assert aimed.cycles == pytest.approx(cost, rel=0.05)
+    assert search(X, y, 4, 1.05 * aimed.cycles).weakest <= 0.6 < search(X, y, 4, 0.5 * aimed.cycles).weakest
 
 
 def test_a_clear_find_ends_the_search():

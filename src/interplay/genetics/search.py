@@ -11,9 +11,8 @@ import pandas as pd
 from ..files.names import listed
 from ..information.tails import chi2_log_p
 from ..interactions.effects import margin
-from ..interactions.frames import describe_sets
+from ..interactions.frames import describe_sets, study_findings
 from ..interactions.nominate import Candidate, Nominator
-from ..interactions.page import study_findings
 from ..interactions.scans import Scope
 from ..interactions.search import Search
 from ..interactions.stepwise import Entry, Stepwise

@@ -1,17 +1,19 @@
-"""The table of sets that the selector and `find_interactions` both return."""
+"""What both the selector and `find_interactions` give of their sets: a table, and the facts for a page."""
 
 import numpy as np
 import pandas as pd
 
 from ..regression.model import Model
 from ..regression.terms import Form
+from ..report.study import StudyFindings
 from ..scan.tables import GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..table import Table
-from .effects import product_effect
+from .effects import Cells, product_effect
 from .stepwise import Entry
 from .study import Study
 
 _ALWAYS_REFITTED = 20  # Further down a list, sets that are far from significant have small effects.
+_MOST_TABLES = 12  # on a page
 
 
 def describe_sets(study: Study, model: Model, entries: list[Entry]) -> pd.DataFrame:
@@ -43,3 +45,24 @@ def count_complete_rows(table: Table, sets: np.ndarray) -> np.ndarray:
     for place in np.flatnonzero(table.codes.gaps[sets].any(axis=1)).tolist():
         counts[place] -= np.isnan(table.cells.numbers(sets[place])).any(axis=0).sum()
     return counts
+
+
+def study_findings(study: Study, model: Model, sets: pd.DataFrame, alpha: float) -> StudyFindings:
+    """Pairs get a table of their cells if they are significant, and the best one does anyway."""
+    table, target = study.table, study.target
+    is_shown = ((sets["p_adjusted"] <= alpha) | (sets.index == 0)) & (sets["features"].map(len) == 2)
+    pairs = sets["features"][is_shown & (model.family.n_outcomes == 1)].head(_MOST_TABLES)
+    cells = {row: Cells.of(model, target, tuple(table.positions(pair).tolist())).frame() for row, pair in pairs.items()}
+    is_binary = target.labels is not None and len(target.labels) == 2 and not model.family.is_continuous
+    return StudyFindings(
+        target=target.name,
+        reading=study.describe_target(),
+        event=target.labels[1] if target.labels is not None and is_binary else None,
+        n_rows=table.n_rows,
+        n_columns=len(study.columns),
+        covariates=table.names[study.covariates].tolist(),
+        alpha=alpha,
+        sets=sets,
+        cells=cells,
+        notes=study.notes,
+    )

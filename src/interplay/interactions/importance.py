@@ -32,10 +32,8 @@ def explained_shares(model: Model) -> np.ndarray:
     error = partial(model.family.unexplained, null=null)
 
     projection = Projection(model.coder.strata(model.absorbed), model.design, weights)
-    sums, (first, second) = (
-        _sequential_sums(model, projection, null.residuals),
-        projection.regress(weights * model.fit.predictor),
-    )
+    sums = _sequential_sums(model, projection, null.residuals)
+    first, second = projection.regress(weights * model.fit.predictor)
     for column in {column for term in model.spans for column in columns_of(term)}:
         own = projection.unique_to(
             np.concatenate([span for term, span in model.spans.items() if column in columns_of(term)])

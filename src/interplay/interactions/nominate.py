@@ -15,7 +15,7 @@ from ..regression.forms import resolutions
 from ..regression.model import Model
 from ..regression.score import line_statistics
 from ..regression.terms import Coding, Columns, Form
-from ..scan.columns import column_cost, column_scores
+from ..scan.columns import best_surprise, column_cost, column_scores
 from ..scan.plan import MOST_CELLS, MOST_LEVELS, PATIENCE, SIDE_SHARE, Plan
 from .importance import evidence_alone, evidence_in_sets
 from .scans import Look, Scanner, Scope, moments
@@ -29,10 +29,6 @@ class Candidate(NamedTuple):
     log_factor: float  # Bonferroni's, for the search that it came from
     log_p: float = 0.0  # rough
     coding: tuple[Form, int] | None = None  # how numbers were read for that
-
-
-def _surprise(statistics: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    return (np.sqrt(statistics) - np.sqrt(freedom)).round(6)
 
 
 class Nominator:
@@ -81,7 +77,7 @@ class Nominator:
     def single_columns(self, model: Model) -> Iterator[Candidate]:
         """Best first. Those with more levels than the rough scores see come before all."""
         log_factor, (statistics, freedom) = self.plan.log_factor(1), self.scores(model)
-        surprise = _surprise(statistics, freedom).max(axis=1, initial=-np.inf)
+        surprise = best_surprise(statistics, freedom)
         surprise[self.study.table.codes.levels[self.columns] > MOST_LEVELS] = np.inf
         for place in leading(surprise, min(len(surprise), model.n_rows + PATIENCE)).tolist():
             log_p = float(chi2_log_p(statistics[place], freedom[place]).min())
@@ -101,7 +97,7 @@ class Nominator:
                 columns = np.intersect1d(columns, self.scope.required)
             coder.charge(0, column_cost(codes, columns, model.family.n_outcomes, basis.width))
             scores = [part[:, :GAPS] for part in column_scores(codes, *amounts, columns, coder.is_nominal, basis.cells)]
-            best = leading(_surprise(*scores).max(axis=1, initial=-np.inf), min(PATIENCE, len(columns)))
+            best = leading(best_surprise(*scores), min(PATIENCE, len(columns)))
             log_p = chi2_log_p(scores[0][best], scores[1][best]).min(axis=1).round(6).tolist()
             sets = (tuple(sorted((*anchor, column))) for column in columns[best].tolist())
             found += [Candidate(columns, log_factor, own) for columns, own in zip(sets, log_p, strict=True)]

@@ -64,11 +64,9 @@ class Readings:
     @classmethod
     def of(cls, target: Target, codes: Codes) -> Readings:
         """`codes` are those of the columns, binned."""
-        weights = (
-            None
-            if target.weights is None
-            else (scaled := target.weights[:, None] / target.weights.max()) / scaled.mean()
-        )
+        weights = None
+        if target.weights is not None:
+            weights = (scaled := target.weights[:, None] / target.weights.max()) / scaled.mean()
         if target.survival is not None:
             return cls(None, None, weights, target.survival)
         if not target.is_guessed:

@@ -80,7 +80,7 @@ class Scanner:
     coverage: dict[int, Coverage] = field(default_factory=dict)  # the widest of each order
 
     def __post_init__(self) -> None:
-        self._cycles = dict.fromkeys(SCANNED_LEVELS, 0.0)
+        self.cycles = dict.fromkeys(SCANNED_LEVELS, 0.0)
         self._cover(1, len(self.scope.columns), [])
 
     def scan(self, model: Model, order: int, promise: Callable[[], np.ndarray]) -> list[Look]:
@@ -103,11 +103,14 @@ class Scanner:
         self._cover(order, len(columns), notes)
         return [*self._looks(model, columns, order, n_rows), *hashed] if len(columns) >= order else []
 
-    def may_scan_again(self, order: int, before: Model, after: Model) -> bool:
-        """A strong set hides weaker ones, so the scan after one may take twice the budget. Others must be cheap."""
-        is_needed = after.fit.loss < (1 - 1 / PATIENCE) * before.fit.loss
+    def may_scan_again(self, order: int, gain: float) -> bool:
+        """A strong set hides weaker ones, so the scan after one may take twice the budget. Others must be cheap.
+
+        `gain` is the share of the loss that has gone since the last scan.
+        """
+        is_needed = gain > 1 / PATIENCE
         cycles = 2 * self.plan.scan_cycles(order) if is_needed else SIDE_SHARE * self.plan.step_cycles
-        return self._cycles[order] < cycles or (is_needed and order == self.scope.complete_order)
+        return self.cycles[order] < cycles or (is_needed and order == self.scope.complete_order)
 
     def common(self, model: Model, order: int) -> np.ndarray:
         """The columns with enough rows outside their commonest level to be significant. The others still count."""
@@ -169,7 +172,7 @@ class Scanner:
         """Its nominees, and in words how weak a set it would have found."""
         budget, aim = self.plan.step_cycles * (4 if order == 2 else 1), HASHING_AIM * (self.plan.effort <= 1)
         hashed = hashed_sets(self.study.table, columns, *moments(model), order, budget, self.rng, aim)
-        self._cycles[order] += hashed.cycles
+        self.cycles[order] += hashed.cycles
         reach = f"among all, a 90% chance to find a group that is right in {(1 + hashed.weakest) / 2:.0%} of the rows"
         return [Look(hashed.nominated)], [] if math.isnan(hashed.weakest) else [reach]
 
@@ -187,7 +190,7 @@ class Scanner:
             cost = self._cost(model, columns, order, n_rows, bins)
             if bins > 2 and (spare := spare - cost) < 0:
                 break
-            self._cycles[order] += cost
+            self.cycles[order] += cost
             codes = pool_rare_levels(table.binned(bins), SCANNED_LEVELS[order])
             found = best_sets(codes, residuals, variances, order, columns, first_top if bins == 2 else top, required)
             leaders = np.union1d(leaders, found.groups[:_MOST_SETS])

@@ -16,9 +16,8 @@ from ..regression.terms import Columns, columns_of
 from ..report.study import StudyFindings
 from ..scan.plan import COVARIATE_ALPHA, EFFORTS, SHARE_OF_SECOND_LOOK, TRUSTED_PILOT, Plan
 from ..selectors.selection import Selection
-from .frames import describe_sets
+from .frames import describe_sets, study_findings
 from .nominate import Candidate, Nominator
-from .page import study_findings
 from .scans import Scope
 from .stepwise import Entry, Stepwise
 from .study import Study

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..regression.forms import Test, Tested, best_test, main_effects, refined, test_as_scanned
+from ..regression.forms import Test, Tested, best_test, distinct, main_effects, refined, test_as_scanned
 from ..regression.model import Model
-from ..regression.score import removal_test, score_step
+from ..regression.score import removal_test
 from ..regression.terms import Columns, Term, columns_of
 from ..scan.plan import PATIENCE, SAME_EVIDENCE, Plan
 from .nominate import Candidate, Nominator
@@ -23,6 +23,10 @@ class Entry(NamedTuple):
     @property
     def log_adjusted(self) -> float:
         return self.test.log_p + self.log_factor
+
+
+def _same_evidence(test: Tested) -> float:
+    return SAME_EVIDENCE * test.evidence.log_p
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Stepwise:
     def __post_init__(self) -> None:
         self.model, self.given = self.base, dict.fromkeys(map(columns_of, self.base.terms))
         self._extended: set[Columns] = set()
-        self._exhausted: Model | None = None  # No single column could be added to it.
+        self._exhausted: tuple[Term, ...] | None = None  # No single column could be added to these.
         self._cycles_left = {order: self.plan.test_cycles(order, self.base.n_rows) for order in range(1, 6)}
         self._last_cycle = self._refined_loss = math.inf
 
@@ -52,25 +56,25 @@ class Stepwise:
         self.add_columns(nominator)
         for order in range(2, self.plan.max_order + 1):
             self._extend(nominator, order)
-            while self.consider(nominator.scan(before := self.model, order, self.chosen), order):
+            loss = self.model.fit.loss
+            while self.consider(nominator.scan(self.model, order, self.chosen), order):
                 self._extend(nominator, order)
-                if self._cycles_left[order] < 0 or not nominator.scanner.may_scan_again(order, before, self.model):
+                gain, loss = 1 - self.model.fit.loss / loss, self.model.fit.loss
+                if self._cycles_left[order] < 0 or not nominator.scanner.may_scan_again(order, gain):
                     break
         return self
 
     def adopt(self, other: Stepwise) -> None:
         """Start from what another search found, as far as it holds here. Some causes show only beside the others."""
-        self.entries, self.model = (
-            dict(other.entries),
-            Model(self.base.coder, self.base.family, self.base.sampling, other.model.terms, other.model.fit),
-        )
+        self.entries = dict(other.entries)
+        self.model = Model(self.base.coder, self.base.family, self.base.sampling, other.model.terms, other.model.fit)
         self._prune(trust=False)
         self.once_confirmed.update(self.entries)
 
     def add_columns(self, nominator: Nominator) -> None:
-        while self.model is not self._exhausted and not self.is_cut_short:
+        while self.model.terms != self._exhausted and not self.is_cut_short:
             if not self.consider(nominator.single_columns(self.model), 1):
-                self._exhausted = self.model
+                self._exhausted = self.model.terms
             elif self._cycles_left[1] < 0:
                 self.is_cut_short = True
 
@@ -112,16 +116,15 @@ class Stepwise:
     def _add(self, nominees: Iterator[Candidate]) -> None:
         """In batches, with one refit each. A nominee waits for the next if the batch so far has taken its evidence."""
         while passing := self._passing(nominees):
-            residuals, terms, waiting = self.model.residuals, list[Term](), []
-            for entry in passing:
-                columns, _, term, before = entry.test
-                evidence, step = score_step(self.model, term, residuals)
-                if terms and evidence.log_p > SAME_EVIDENCE * before.log_p:
-                    waiting.append(Candidate(columns, entry.log_factor, entry.test.log_p))
-                    continue
-                residuals = residuals - self.model.fit.weights * step
-                terms += [*main_effects(self.model.coder, columns if len(columns) > 1 else ()), term]
-                self.entries[columns] = entry
+            terms, waiting = list[Term](), []
+            are_distinct = distinct(self.model, [entry.test for entry in passing], _same_evidence)
+            for entry, is_distinct in zip(passing, are_distinct, strict=True):
+                columns, log_p, term, _ = entry.test
+                if is_distinct:
+                    terms += [*main_effects(self.model.coder, columns if len(columns) > 1 else ()), term]
+                    self.entries[columns] = entry
+                else:
+                    waiting.append(Candidate(columns, entry.log_factor, log_p))
             self.model, nominees = self.model.plus(terms), chain(waiting, nominees)
             if self.model.coder.cycles > self._last_cycle:
                 return
@@ -196,17 +199,16 @@ class Stepwise:
         weakest_first = sorted(self.entries, key=lambda key: (-round(self.entries[key].test.log_p, 6), key[::-1]))
         for columns in weakest_first:
             entry, is_within = self.entries[columns], any(set(columns) < set(other) for other in self.entries)
-            is_confirmed, log_level = (
-                trust and entry.log_adjusted <= self.plan.log_alpha,
-                self.plan.log_alpha - entry.log_factor,
-            )
+            is_confirmed = trust and entry.log_adjusted <= self.plan.log_alpha
+            log_level = self.plan.log_alpha - entry.log_factor
+            to_stay = self.plan.log_clear if is_confirmed else log_level
             if is_within and is_confirmed:
                 continue
             own, rest = [term for term in self.model.terms if columns_of(term) == columns], self.model
             log_p = 0.0 if self.model.absorbed in own else removal_test(self.model, own).log_p + math.log(2)
             if log_p > log_level:  # Only now is a refit worth its cost.
-                log_p = self.test(rest := self.model.without(self._own_terms(columns)), columns, 0.0).log_p
-            if log_p > (self.plan.log_clear if is_confirmed else log_level):
+                log_p = self.test(rest := self.model.without(self._own_terms(columns)), columns, to_stay).log_p
+            if log_p > to_stay:
                 del self.entries[columns]
                 self.model = self.model if is_within else rest
             elif not is_confirmed:

@@ -1,7 +1,7 @@
 """Columns that are likely to help a model, though they could not be confirmed."""
 
 import math
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +11,11 @@ from ..information.dependence import Dependence
 from ..information.tails import chi2_log_p
 from ..information.tree import fold_into_stronger
 from ..regression.family import LEAST_WEIGHT
-from ..regression.forms import Tested, best_test, main_effects
+from ..regression.forms import Tested, best_test, distinct, main_effects
 from ..regression.model import Model
 from ..regression.numbers import Numbers
-from ..regression.score import score_step
 from ..regression.terms import Term
-from ..scan.columns import column_scores
+from ..scan.columns import best_surprise, column_scores
 from ..scan.plan import (
     ALIKE,
     ALONE_FDR,
@@ -89,11 +88,9 @@ def _winsorised(search: Search, model: Model) -> Model:
         return model
     errors = (model.fit.residuals / np.maximum(model.fit.weights, LEAST_WEIGHT))[:, 0]
     values = model.fit.predictor[:, 0] + errors.clip(*np.quantile(errors, [WINSORISED, 1 - WINSORISED]))
-    return (
-        Model(model.coder, Numbers(values, search.study.readings.weights), model.sampling, model.terms)
-        if np.ptp(values)
-        else model
-    )
+    if not np.ptp(values):
+        return model
+    return Model(model.coder, Numbers(values, search.study.readings.weights), model.sampling, model.terms)
 
 
 def _related(search: Search, model: Model, others: np.ndarray) -> np.ndarray:
@@ -118,21 +115,15 @@ def _related(search: Search, model: Model, others: np.ndarray) -> np.ndarray:
 
 def _distinct(model: Model, tests: list[Tested]) -> list[Term]:
     """The terms that keep some of their evidence beside the clearer ones."""
-    residuals, terms, tests = model.residuals, list[Term](), sorted(tests, key=lambda test: round(test.log_p, 6))
-    for test in tests:
-        evidence, step = score_step(model, test.term, residuals)
-        if evidence.log_p - test.evidence.log_p + test.log_p <= tests[-1].log_p / 2:
-            residuals, terms = residuals - model.fit.weights * step, [*terms, test.term]
-    return terms
+    tests = sorted(tests, key=lambda test: round(test.log_p, 6))
+    are_distinct = distinct(model, tests, lambda test: test.evidence.log_p - test.log_p + tests[-1].log_p / 2)
+    return [test.term for test in compress(tests, are_distinct)]
 
 
 def _by_additions(search: Search, others: np.ndarray, level: float) -> Useful:
     """Add the columns that pass at a false discovery rate, if either family shows any signal at all."""
-    model, added, is_sure = (
-        _winsorised(search, loosened := _loosened(search)),
-        list[int](),
-        len(others) < len(search.scope.columns),
-    )
+    model, added = _winsorised(search, loosened := _loosened(search)), list[int]()
+    is_sure = len(others) < len(search.scope.columns)
     last_cycle = model.coder.cycles + search.plan.test_cycles(2, model.n_rows) / 2
     related, every = _related(search, model, others) if is_sure else others, np.zeros(search.study.table.n_columns)
     while True:
@@ -165,8 +156,8 @@ def _beats_shuffling(search: Search, columns: np.ndarray, level: float) -> bool:
     def best(rows: np.ndarray) -> float:
         moved = np.empty((2, *base.residuals.T.shape))
         moved[..., by_content] = np.array(moments(base))[..., rows]
-        statistics, freedom = column_scores(codes, moved[0], moved[1], columns, base.coder.is_nominal)
-        return float(np.sort((np.sqrt(statistics) - np.sqrt(freedom)).max(axis=1))[-2 * PATIENCE :].sum())
+        scores = column_scores(codes, moved[0], moved[1], columns, base.coder.is_nominal)
+        return float(np.sort(best_surprise(*scores))[-2 * PATIENCE :].sum())
 
     by_content = np.lexsort(read_levels(codes, columns[:PATIENCE]))  # so that the rows' order changes nothing
     observed, n_shuffles = best(by_content), min(round(2 / level), 1000) - 1

@@ -32,9 +32,8 @@ LEAK, KEPT_LEAK = "gives the target away", "kept, but it gives the target away"
 def _log_p_alone(search: Search) -> np.ndarray:
     """Of each column beside the covariates alone."""
     base, columns, log_p = search.stepwise.base, search.study.columns, np.zeros(search.study.table.n_columns)
-    log_p[columns] = additions(search, base, columns, base.coder.cycles + search.plan.test_cycles(2, base.n_rows) / 8)[
-        0
-    ]
+    last_cycle = base.coder.cycles + search.plan.test_cycles(2, base.n_rows) / 8
+    log_p[columns] = additions(search, base, columns, last_cycle)[0]
     return log_p
 
 
@@ -74,10 +73,7 @@ def _keep_confirmed(selection: Selection, search: Search) -> None:
 def judge_columns(search: Search, keep: str) -> Selection:
     study, stepwise, plan = search.study, search.stepwise, search.main_plan
     entries = [*stepwise.entries.values(), *search.second_look]
-    confirmed, alone = (
-        sorted({column for entry in entries for column in entry.test.columns}),
-        _log_p_alone(search),
-    )
+    confirmed, alone = sorted({column for entry in entries for column in entry.test.columns}), _log_p_alone(search)
     useful = useful_columns(search, confirmed, alone)
     likely = useful.columns
 

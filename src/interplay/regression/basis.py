@@ -23,8 +23,8 @@ from ..kernels.simd.vectors import DOUBLES, aligned_zeros
 
 RIDGE = 1e-9  # of each function's sum of squares: above the rounding in a Gram matrix, and below all else
 NEW = 100 * RIDGE  # A function with less of its sum of squares outside a span is within it.
-_ROWS_PER_TILE = 1 << 16
-_KEPT_TILES = 8  # More are made anew for each use, so that a tall model takes no more room than its factors.
+_ROWS_PER_TILE = 1 << 15
+_KEPT_TILES = 16  # More are made anew for each use, so that a tall model takes no more room than its factors.
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from ..scan.plan import CLEAR, MOST_CELLS, MOST_LEVELS, ROWS_PER_CELL
 from .basis import Basis
 from .model import Model
-from .score import NO_EVIDENCE, Evidence, score_test
+from .score import NO_EVIDENCE, Evidence, score_step, score_test
 from .terms import Coder, Coding, Columns, Form, Term, columns_of
 
 _BINS = 2, 3, 4, 8  # No one number fits all patterns.
@@ -100,6 +100,16 @@ def best_test(model: Model, columns: Columns, log_level: float = 0.0, terms: lis
     if evidence.log_p < math.log(CLEAR) and (margins := _margins_in_gaps(model, columns)):
         return best_test(model.plus(margins), columns, log_level, terms)
     return Tested(columns, min(evidence.log_p + math.log(len(terms)), 0), term, evidence)
+
+
+def distinct(model: Model, tests: list[Tested], log_level: Callable[[Tested], float]) -> list[bool]:
+    """Whether each term still reaches its level once those before it that do have entered, to first order."""
+    residuals, verdicts = model.residuals, list[bool]()
+    for test in tests if len(tests) > 1 else ():
+        evidence, step = score_step(model, test.term, residuals)
+        verdicts.append(not verdicts or evidence.log_p <= log_level(test))
+        residuals = residuals - model.fit.weights * step if verdicts[-1] else residuals
+    return verdicts or [True] * len(tests)
 
 
 def main_effects(coder: Coder, columns: Iterable[int]) -> list[Term]:

@@ -60,10 +60,8 @@ def score_step(model: Model, term: Term, residuals: np.ndarray, log_level: float
     beyond = gram - first.mT @ first - second.mT @ second
     orthonormalise(contrasts @ beyond @ contrasts.T, least, orthonormal := np.zeros_like(beyond))
     top = orthonormal[:, n_lower:] @ contrasts
-    freedom, scores = (
-        np.count_nonzero(top.any(axis=2)) * model.family.n_free / k,
-        top @ basis.sums(residuals)[..., None],
-    )
+    freedom = np.count_nonzero(top.any(axis=2)) * model.family.n_free / k
+    scores = top @ basis.sums(residuals)[..., None]
     if not freedom or chi2_log_p(np.sum(scores**2) / model.fit.dispersion, freedom) > SAME_EVIDENCE * log_level:
         return NO_EVIDENCE, np.zeros_like(residuals)
 

@@ -120,10 +120,13 @@ class Coder:
         return np.where(levels == MISSING, np.nan, levels)
 
     @_remembered
+    def ordered(self, column: int) -> np.ndarray:
+        return np.sort(self.values(column))
+
     def distinct(self, column: int) -> np.ndarray:
         if not self.table.is_numeric[column]:
             return np.arange(self.table.codes.levels[column], dtype=float)
-        ordered = np.sort(self.values(column))
+        ordered = self.ordered(column)
         return ordered[np.append(ordered[:1] == ordered[:1], ordered[1:] > ordered[:-1])]
 
     @_remembered
@@ -153,7 +156,7 @@ class Coder:
             case Form.CURVE:
                 return _tents(self.values(column), self.distinct(column), size)
             case Form.BINS:
-                return Factor.of_levels(bin_values(self.values(column), size))
+                return Factor.of_levels(bin_values(self.values(column), size, self.ordered(column)))
             case Form.LEVELS:
                 return Factor.of_levels(pool_rarest(self.levels(column), size) if size else self.levels(column))
             case Form.STEP:

@@ -16,6 +16,11 @@ def column_cost(codes: Codes, columns: np.ndarray, n_outcomes: int, n_cells: int
     return n_outcomes * float(np.sum(2 * entries + 20 * n_cells * codes.levels[columns]))
 
 
+def best_surprise(statistics: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """How far each column's best statistic lies above its freedom, on Fisher's square-root scale."""
+    return (np.sqrt(statistics) - np.sqrt(freedom)).max(axis=1, initial=-np.inf).round(6)
+
+
 def column_scores(
     codes: Codes,
     residuals: np.ndarray,

@@ -27,7 +27,7 @@ from ..table.encode import take_rows
 from ..table.table import Table
 from .ranking import merge_distinct, no_sets, nominate
 from .residuals import Nominated
-from .rounds import Rounds, least_cycles, plan_rounds
+from .rounds import Rounds, plan_rounds
 
 _TOP = 16
 _MOST_ROWS = 4 * POOL
@@ -50,15 +50,6 @@ class Hashed(NamedTuple):
     @property
     def nominated(self) -> Nominated:
         return Nominated(self.groups, self.statistics, self.freedom)
-
-
-def hashing_cost(n_splits: int, order: int, n_rows: int, n_outcomes: int, correlation: float) -> float:
-    """The budget in processor cycles that finds a correlation with a 90% chance, where the residuals are equally large.
-
-    A binary or numeric column is one split, and any other up to three.
-    """
-    rounds = least_cycles(n_splits, min(n_rows, POOL), order, correlation)
-    return _setting_up(n_splits, n_splits, n_rows, n_outcomes) + n_outcomes * rounds
 
 
 def _setting_up(n_columns: int, n_splits: int, n_rows: int, n_outcomes: int) -> float:

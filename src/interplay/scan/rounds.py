@@ -69,12 +69,6 @@ def plan_rounds(n_splits: int, n_rows: float, order: int, budget: float, aim: fl
     return Rounds(shape, int(counts[within_reach[0], best]), float(cycles[best]), n_sets, floor)
 
 
-def least_cycles(n_splits: int, n_rows: float, order: int, correlation: float) -> float:
-    """What the rounds cost that find a correlation with a 90% chance."""
-    shapes, cycles = _shapes(n_splits, n_rows, order)
-    return float(np.min(_needed(_chance(order, shapes, correlation)) * cycles, initial=np.inf))
-
-
 def _chance(order: int, shapes: np.ndarray, correlation: np.ndarray | float) -> np.ndarray:
     """For each correlation, and each shape's slice bits, key bits and most wrong rows."""
     slice_bits, key_bits, most_wrong = shapes

@@ -61,10 +61,11 @@ def bin_dense(numbers: np.ndarray, rule: Rule, out: np.ndarray) -> np.ndarray:
     return n_cuts + 1
 
 
-def bin_values(values: np.ndarray, n_bins: int) -> np.ndarray:
-    """The equal-frequency bin of each value in one column."""
-    out = np.empty(len(values), np.uint8)
-    bin_dense(np.array(values, float, ndmin=2), n_bins, out)
+def bin_values(values: np.ndarray, n_bins: int, ordered: np.ndarray | None = None) -> np.ndarray:
+    """The equal-frequency bin of each value in one column. Give them `ordered` too, if they have been sorted."""
+    values, ends, out = np.array(values, float), np.array([0, len(values)]), np.empty(len(values), np.uint8)
+    ordered = np.sort(values) if ordered is None else ordered
+    encode_by_cuts(values, ends, *_choose_cuts(ordered, _NO_WEIGHTS, _NO_WEIGHTS, ends, n_bins), out)
     return widen(out)
 
 
