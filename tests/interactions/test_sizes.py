@@ -25,7 +25,7 @@ def test_a_sample_nominates_and_all_rows_confirm(monkeypatch):
     X = rng.choice([-1, 1], (30_000, 40))
     y = 0.07 * X[:, 3] * X[:, 5] + rng.normal(size=30_000)
     whole = InteractionSelector(max_order=2).fit(X, y)
-    monkeypatch.setattr("interplay.interactions.scans._MOST_BINNED_CELLS", 20_000)
+    monkeypatch.setattr("interplay.interactions.scans.MOST_BINNED_CELLS", 20_000)
     sampled = InteractionSelector(max_order=2).fit(X, y)
     assert "nominated on 20,000 of the 30,000 rows" in sampled.search_.note[1]
     assert sampled.interactions_.equals(whole.interactions_)

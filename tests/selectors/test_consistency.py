@@ -99,13 +99,13 @@ def test_focus_finds_a_parity_among_noise(tolerance):
 
 
 @pytest.mark.parametrize("method", [INTERACT, FOCUS])
-def test_wrong_labels_bring_in_no_noise(method):
-    X = random_levels(300, [2] * 12)
-    y = noisy(X[:, 3] ^ X[:, 7], 0.2, seed=1)
-    published, tested = method(alpha=None).fit(X, y), method().fit(X, y)
-    assert published.support_.sum() > 8
-    assert list(tested.get_support(indices=True)) == [3, 7]
-    assert set(tested.summary()["verdict"][published.support_ & ~tested.support_]) == {"not significant"}
+def test_the_published_subset_stands_unless_all_of_it_is_noise(method):
+    X = random_levels(300, [2] * 13)
+    X, coin, pair = X[:, 1:], X[:, 0], noisy(X[:, 4] ^ X[:, 8], 0.2, seed=1)
+    assert (method().fit(X, pair).support_ == method(alpha=None).fit(X, pair).support_).all()
+    published, tested = method(alpha=None).fit(X, coin), method().fit(X, coin)
+    assert not tested.support_.any()
+    assert set(tested.summary()["verdict"][published.support_]) == {"not significant"}
 
 
 def test_a_small_subset_that_determines_the_class_is_kept_whole():

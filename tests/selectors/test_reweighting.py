@@ -204,7 +204,7 @@ def test_noise_is_kept_only_without_the_test(selector):
     X, coin, pair = X[:, 1:], X[:, 0], noisy(X[:, 4] ^ X[:, 8], 0.2, seed=1)
     assert kept(selector(alpha=None), X, coin) != []
     assert kept(selector(), X, coin) == []
-    assert kept(selector(), X, pair) == [3, 7]
+    assert {3, 7} <= set(kept(selector(), X, pair)) == set(kept(selector(alpha=None), X, pair))
 
 
 def peak_bytes(call, *arguments):

@@ -12,6 +12,7 @@ from ..table import read_data, read_features
 from ..table.codes import take_columns
 from .crosstabs import Crosstabs
 from .entropies import Measure
+from .ordering import as_classes_if_unordered
 
 _DISCOUNTED: dict[str, Measure] = {"mi": attrgetter("information"), "su": attrgetter("similarity")}
 MEASURES: dict[str, Measure] = {
@@ -63,6 +64,7 @@ def relevance(
     _measure(measure)
     with using_threads(n_jobs):
         table, target = read_data(X, y, categorical_features, task)
+        target = as_classes_if_unordered(table, target)
         return _DISCOUNTED[measure](Crosstabs(table.binned(bins, target)).against(target.classes))
 
 

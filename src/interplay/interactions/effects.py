@@ -16,10 +16,10 @@ from ..kernels.design import LINE
 from ..regression.basis import NEW, Basis, Factor
 from ..regression.model import Model
 from ..regression.serial import bartlett_factor
-from ..regression.terms import Columns, columns_of, pool_rarest
+from ..regression.terms import Coder, Columns, columns_of, pool_rarest
 from ..report.labelled import sample_columns
 from ..scan.plan import MOST_LEVELS
-from ..table import Target
+from ..table import Table, Target
 
 CONFIDENCE = 0.95
 _LEAST_INFORMATION = 0.1  # of a cell: less than one row that could go either way
@@ -91,10 +91,25 @@ def _estimate(model: Model, replaced: list[np.ndarray], basis: Basis, contrasts:
     return np.where(is_estimable.T, np.swapaxes(estimates, 0, 1) * model.family.unit, np.nan)
 
 
-def _own_values(model: Model, column: int) -> np.ndarray:
+def _own_values(coder: Coder, column: int) -> np.ndarray:
     """Of two categories, the first is 0 and the second 1."""
-    coder = model.coder
     return coder.values(column) if coder.is_nominal[column] else coder.table.cells.numbers([column])[0]
+
+
+def _standard_lines(coder: Coder, columns: Columns) -> tuple[Basis | None, np.ndarray, int]:
+    """The product of the columns' lines, if all have an order and vary; each one's units; and their complete rows."""
+    values = np.array([_own_values(coder, column) for column in columns])
+    is_complete = ~np.isnan(values).any(axis=0)
+    n_rows, complete = int(is_complete.sum()), values.compress(is_complete, axis=1)
+    has_no_order = any(coder.is_nominal[column] and coder.n_levels(column) > 2 for column in columns)
+    if has_no_order or not n_rows or (complete == complete[:, :1]).all(axis=1).any():
+        return None, np.empty(0), n_rows
+    scales = abs(complete).max(axis=1, keepdims=True)  # Squares could overflow or vanish.
+    complete /= scales
+    spreads = complete.std(axis=1, keepdims=True)
+    lines = np.full(values.shape, np.nan, np.float32)
+    np.copyto(lines, (values / scales - complete.mean(axis=1, keepdims=True)) / spreads, where=is_complete)
+    return Basis.of(*(Factor(line, LINE, 2) for line in lines)), scales * spreads, n_rows
 
 
 def product_effect(model: Model, columns: Columns, refit: bool = True) -> Effect:
@@ -102,18 +117,9 @@ def product_effect(model: Model, columns: Columns, refit: bool = True) -> Effect
 
     Without `refit` it is a single step from the model, which is close only for a small effect.
     """
-    coder, values = model.coder, np.array([_own_values(model, column) for column in columns])
-    is_complete = ~np.isnan(values).any(axis=0)
-    n_rows, complete = int(is_complete.sum()), values.compress(is_complete, axis=1)
-    has_no_order = any(coder.is_nominal[column] and coder.n_levels(column) > 2 for column in columns)
-    if has_no_order or model.family.n_outcomes > 1 or not n_rows or (complete == complete[:, :1]).all(axis=1).any():
+    basis, units, n_rows = _standard_lines(coder := model.coder, columns)
+    if basis is None or model.family.n_outcomes > 1:
         return Effect(np.nan, np.nan, n_rows)
-
-    scales = abs(complete).max(axis=1, keepdims=True)  # Squares could overflow or vanish.
-    complete /= scales
-    spreads = complete.std(axis=1, keepdims=True)
-    lines = (values / scales - complete.mean(axis=1, keepdims=True)) / spreads
-    basis = Basis.of(*(Factor(np.where(is_complete, line, np.nan).astype(np.float32), LINE, 2) for line in lines))
     own = {term: span for term, span in model.spans.items() if set(columns) <= set(columns_of(term))}
     replaced = list(own.values())
     if refit and not model.family.is_continuous:  # The step must start near its end.
@@ -122,7 +128,7 @@ def product_effect(model: Model, columns: Columns, refit: bool = True) -> Effect
         replaced = [np.arange(model.design.width)[-basis.width :]]
     estimate = _estimate(model, replaced, basis, np.eye(basis.width)[-1:])[:, 0, 0]
     with np.errstate(over="ignore"):
-        effect, std_error = reduce(np.divide, scales * spreads, estimate).tolist()
+        effect, std_error = reduce(np.divide, units, estimate).tolist()
     return Effect(effect, std_error, n_rows)
 
 
@@ -142,25 +148,18 @@ class Cells(NamedTuple):
         if model.absorbed is not None and model.absorbed[0].column in columns:
             model = model.without([model.absorbed])
         table, k = model.coder.table, model.family.n_outcomes
-        labelled = [sample.label() for sample in sample_columns(table, np.array(columns))]
-        labels = [[*column.labels, "missing"] for column in labelled]
-        shape = list(map(len, labels))
-        keys = np.ravel_multi_index([column.levels for column in labelled], shape, mode="wrap")
-        counts = np.bincount(keys)
-        present = np.flatnonzero(counts)
-        basis = Basis.of_levels((np.cumsum(counts > 0) - 1)[keys])
-        weights = np.ones((model.n_rows, 1)) * model.family.weights
-        totals = basis.sums(weights)
+        labels, levels, n_rows, basis = _labelled_cells(table, columns)
         outcomes, classes = _outcomes(model, target)
-        means = basis.sums(weights / totals.T[basis.cells] * outcomes).T
+        totals = basis.sums(np.ones((model.n_rows, 1)) * model.family.weights)
+        size = max(abs(outcomes).max(), np.finfo(float).tiny)  # Sums could overflow.
+        means = (basis.sums(outcomes / size * model.family.weights) / totals * size).T
         own = [span for term, span in model.spans.items() if set(columns) & set(columns_of(term))]
         # A cell whose every row is certain has no finite log-odds, and would blur the average for all the others.
         is_finite = basis.sums(model.fit.weights).max(axis=0) > _LEAST_INFORMATION * np.minimum(totals[0], 1)
         shares = totals * (is_finite | ~is_finite.any())
         effects = _estimate(model, own, basis, np.eye(basis.width) - shares / shares.sum())
-        levels, names = np.array(np.unravel_index(present, shape)), table.names[list(columns)].tolist()
-        estimates = np.stack([means.reshape(-1, k), *effects])
-        return cls(names, labels, levels, classes, counts[present], estimates, margin(model))
+        names, estimates = table.names[list(columns)].tolist(), np.stack([means.reshape(-1, k), *effects])
+        return cls(names, labels, levels, classes, n_rows, estimates, margin(model))
 
     def frame(self) -> pd.DataFrame:
         k, (mean, effect, std_error) = self.estimates.shape[2], self.estimates.reshape(3, -1)
@@ -182,6 +181,17 @@ class Cells(NamedTuple):
             n_rows=self.n_rows[cells],
             estimates=self.estimates[:, cells],
         )
+
+
+def _labelled_cells(table: Table, columns: Columns) -> tuple[list[list[str]], np.ndarray, np.ndarray, Basis]:
+    """Each column's labels, and the levels, the number of rows and the indicator of each cell that has any rows."""
+    labelled = [sample.label() for sample in sample_columns(table, np.array(columns))]
+    labels = [[*column.labels, "missing"] for column in labelled]
+    shape = list(map(len, labels))
+    keys = np.ravel_multi_index([column.levels for column in labelled], shape, mode="wrap")
+    counts = np.bincount(keys)
+    levels = np.array(np.unravel_index(np.flatnonzero(counts), shape))
+    return labels, levels, counts[counts > 0], Basis.of_levels((np.cumsum(counts > 0) - 1)[keys])
 
 
 def _outcomes(model: Model, target: Target) -> tuple[np.ndarray, list[Hashable] | None]:

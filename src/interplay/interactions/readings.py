@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import chi2
 
-from ..information.crosstabs import Crosstabs
-from ..information.tree import falling, leading
+from ..information.ordering import order_fits
+from ..information.tree import falling
 from ..kernels.codes import Codes
 from ..regression.classes import Multinomial, logistic
 from ..regression.family import Family
@@ -16,40 +15,10 @@ from ..regression.model import Model
 from ..regression.numbers import Numbers
 from ..regression.ordered import Ordered
 from ..regression.terms import pool_rarest
-from ..scan.plan import CLEAR, MOST_LEVELS, ORDERED_SHARE, ROWS_PER_CELL
+from ..scan.plan import MOST_LEVELS, ROWS_PER_CELL
 from ..table import Target
 from ..table.binning import MAX_BINS, bin_values
-from ..table.codes import read_levels
 from ..table.survival import Survival
-
-_WITNESSES = 20  # columns
-
-
-def order_fits(codes: Codes, classes: np.ndarray) -> bool:
-    """Whether the columns that tell most about the classes follow their order about as well as any other scoring.
-
-    The best scoring is the first axis of a correspondence analysis. With no such columns, the order stands.
-    """
-    sizes, n_rows = np.bincount(classes), len(classes)
-    freedom = np.maximum(codes.levels - 1, 1) * (len(sizes) - 1)
-    deviances = 2 * np.log(2) * n_rows * Crosstabs(codes).against(classes).information
-    witnesses = []
-    for levels in read_levels(codes, leading(np.sqrt(deviances) - np.sqrt(freedom), _WITNESSES)):
-        counts = np.zeros((len(sizes), levels.max() + 2))
-        np.add.at(counts, (classes, levels), 1)
-        counts = counts[:, counts.any(axis=0)]
-        expected = np.outer(sizes, counts.sum(axis=0)) / n_rows
-        pearson = (counts - expected) / np.sqrt(expected)
-        if np.sum(pearson**2) > chi2.isf(CLEAR / len(freedom), max((len(sizes) - 1) * (counts.shape[1] - 1), 1)):
-            witnesses.append(pearson)
-    if not witnesses:
-        return True
-    pearson = np.hstack(witnesses)
-    n_free = pearson.shape[1] - len(witnesses)
-    ranks = np.sqrt(sizes) * (sizes.cumsum() - sizes / 2 - n_rows / 2)
-    by_order = np.sum((ranks @ pearson) ** 2) / (ranks @ ranks) - n_free
-    at_best = np.linalg.norm(pearson, 2) ** 2 - (np.sqrt(n_free) + np.sqrt(len(sizes))) ** 2  # less the most from noise
-    return bool(by_order >= ORDERED_SHARE * at_best)
 
 
 @dataclass(frozen=True)

@@ -15,15 +15,24 @@ from ..regression.forms import resolutions
 from ..regression.model import Model
 from ..regression.terms import Columns, Form
 from ..scan.hashing import hashed_sets
-from ..scan.plan import ALWAYS_LISTED, HASHING_AIM, PATIENCE, SCANNED_LEVELS, SIDE_SHARE, USUAL_ROWS, Plan
+from ..scan.plan import (
+    ALWAYS_LISTED,
+    HASHING_AIM,
+    MOST_BINNED_CELLS,
+    PATIENCE,
+    SCANNED_LEVELS,
+    SIDE_SHARE,
+    USUAL_ROWS,
+    Plan,
+)
 from ..scan.products import best_products, product_cost
 from ..scan.residuals import Nominated, best_sets, scan_cost
 from ..scan.tiles import commonest_levels
 from ..table import Table, take_rows
 from ..table.codes import pool_rare_levels
+from ..table.stored import let_go
 from .study import Study
 
-_MOST_BINNED_CELLS = 1 << 27  # A binning takes a byte a cell.
 _MOST_PAIRS, _MOST_SETS = 20_000, 100  # that a scan keeps. Pairs are many, since they also rank the columns.
 
 
@@ -121,7 +130,9 @@ class Scanner:
 
     @cached_property
     def _n_rarer_rows(self) -> np.ndarray:
-        return commonest_levels(self.study.codes, self.scope.columns)[1]
+        n_rows = commonest_levels(self.study.codes, self.scope.columns)[1]
+        let_go(self.study.codes.dense)
+        return n_rows
 
     def _least_statistic(self, order: int) -> float:
         return float(chdtri(1, math.exp(self.plan.log_alpha - self.plan.log_factor(order))))
@@ -165,7 +176,7 @@ class Scanner:
         if self.plan.effort == math.inf:
             return model.n_rows
         by_time = model.n_rows * budget / (self._cost(model, columns, order, model.n_rows) + 1)
-        by_memory = _MOST_BINNED_CELLS / max(int(self.study.table.is_numeric.sum()), 1)
+        by_memory = MOST_BINNED_CELLS / max(int(self.study.table.is_numeric.sum()), 1)
         return int(min(max(min(by_time, by_memory), USUAL_ROWS), model.n_rows))
 
     def _hash(self, model: Model, columns: np.ndarray, order: int) -> tuple[list[Look], list[str]]:

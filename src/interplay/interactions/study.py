@@ -12,9 +12,10 @@ from ..kernels.codes import Codes
 from ..regression.basis import Basis
 from ..regression.model import Sampling
 from ..regression.terms import Coder
-from ..scan.plan import MOST_LEVELS, ROWS_PER_CELL
+from ..scan.plan import MOST_BINNED_CELLS, MOST_LEVELS, ROWS_PER_CELL
 from ..table import Table, Target, take_rows
 from ..table.codes import pool_rare_levels, take_columns
+from ..table.stored import StoredBlock, on_disk
 from ..table.table import find_positions
 from .readings import Readings
 from .rows import copied_rows, likeliest_grouping, named_identifiers
@@ -91,9 +92,12 @@ class Study:
 
     @cached_property
     def codes(self) -> Codes:
-        """Every column in a few levels, for the scores of single columns."""
+        """Every column in a few levels, for the scores of single columns. Those of a large file stay on disk too."""
         bins = int(np.clip(self.table.n_rows / (3 * ROWS_PER_CELL), 3, 8))
-        return pool_rare_levels(self.table.binned(bins), MOST_LEVELS)
+        codes = pool_rare_levels(self.table.binned(bins), MOST_LEVELS)
+        is_large = codes.dense is not self.table.codes.dense and codes.dense.nbytes > MOST_BINNED_CELLS
+        is_stored = any(isinstance(block, StoredBlock) for block in self.table.cells.source.blocks)
+        return codes._replace(dense=on_disk(codes.dense)) if is_large and is_stored else codes
 
     @cached_property
     def readings(self) -> Readings:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from math import prod
 
 import numpy as np
@@ -107,7 +107,7 @@ class Basis:
 
         return reduce(np.add, self._map(total))
 
-    @cached_property
+    @property
     def cells(self) -> np.ndarray:
         """The function in each row's first slot, or -1 for a gap."""
         tiles = self._map(self._tile)
@@ -121,7 +121,7 @@ class Basis:
     def cross(self, other: Basis, weights: np.ndarray) -> np.ndarray:
         """Σ weight × function × the other's function, as (outcomes, functions, the other's)."""
 
-        def both(rows: slice) -> tuple[np.ndarray, ...]:
+        def both(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
             own = self._tile(rows)
             return *own, *(own if other is self else other._tile(rows)), weights[rows]
 

@@ -19,7 +19,7 @@ from ..table.binning import bin_values
 from ..table.codes import codes_from_levels, pool_rare_levels, read_levels
 from .basis import Basis, Factor, Product
 
-_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 40
+_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 36
 _TUKEYS_FAR_FENCE = 3  # interquartile ranges
 _KNOT_REACH = 2.5  # standard deviations
 

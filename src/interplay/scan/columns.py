@@ -5,9 +5,10 @@ import numpy as np
 from ..execution import run_tiles, spans
 from ..kernels.codes import MISSING, Codes
 from ..kernels.columns import TREND, score_columns
+from ..table.stored import let_go
 
 _CYCLES_PER_TILE = 1 << 23
-_FEWEST_COLUMNS = 12  # of a tile, since neighbours share a pass over the rows
+_FEWEST_COLUMNS = 6  # of a tile, since neighbours share a pass over the rows
 
 
 def column_cost(codes: Codes, columns: np.ndarray, n_outcomes: int, n_cells: int = 1) -> float:
@@ -44,6 +45,7 @@ def column_scores(
     def score(span: tuple[int, int]) -> None:
         part = slice(*span)
         score_columns(codes, columns[part], cells, values, totals, most_levels, statistics[part], freedom[part])
+        let_go(codes.dense)
 
     width = len(columns) * _CYCLES_PER_TILE / (column_cost(codes, columns, n_outcomes, len(totals)) + 1)
     run_tiles(score, spans(len(columns), max(width, _FEWEST_COLUMNS)), "Screening columns")

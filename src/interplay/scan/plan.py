@@ -19,7 +19,6 @@ ROWS_PER_CELL = 8  # Thinner bins add more freedom than evidence.
 # How the rows and the target are read.
 HEAVY_TAILS = 20  # With outliers that multiply the variance by more, least squares would need as many times the rows.
 MOST_MISLABELLED = 0.1  # A higher floor under a class's chance is more likely real than a mistake.
-ORDERED_SHARE = 0.6  # of what the best scoring of the classes explains; an arbitrary order seldom reaches it
 BY_CHANCE = 0.01  # Repeats count as copies if rows of independent columns would repeat less often than this.
 TRUSTED_PILOT = 0.5  # A time series starts from a fit that leaves less than this of its loss, and of autocorrelation.
 FEWEST_GROUPS = 20  # An identifier with no more values is a category.
@@ -51,6 +50,7 @@ SIDE_SHARE = 0.05  # of those, for a shortlist, which seldom holds a whole set, 
 SCANNED_LEVELS = {2: MOST_LEVELS, 3: 5, 4: 3, 5: 3}  # by order; a scan's cost grows with its cells
 HASHING_AIM = 0.6  # Up to normal effort it stops once it would find a set that is right in 80% of the rows.
 USUAL_ROWS = 20_000  # Past this, tests get more cycles in proportion, and a scan may take a sample instead.
+MOST_BINNED_CELLS = 1 << 27  # of a scan's sample, at a byte each
 ALWAYS_LISTED = 20_000  # Of more columns, a listing leaves out those too rare to be in a significant set.
 PATIENCE = 12  # A list of nominees ends after so many in a row have failed.
 

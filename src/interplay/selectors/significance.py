@@ -5,6 +5,7 @@ from itertools import combinations
 from numbers import Real
 
 import numpy as np
+from scipy.special import chdtri
 
 from ..information.dependence import Dependence
 from ..information.tree import leading
@@ -52,8 +53,8 @@ def _holds_on_plain_bins(columns: Dependence, is_significant: np.ndarray, table:
     return bool(retested.discoveries(alpha * len(best) / len(columns)).any())
 
 
-def are_significant(chosen: np.ndarray, table: Table, target: Target, alpha: float) -> np.ndarray:
-    """A mask of the `chosen` columns, which come best first: those that matter alone or interact with others of them.
+def any_significant(chosen: np.ndarray, table: Table, target: Target, alpha: float) -> bool:
+    """Whether one of the `chosen` columns, which come best first, matters alone or interacts with others of them.
 
     Half of `alpha` is the false discovery rate of a G-test of each column. The sizes of group share the other half, for
     the log-linear test of the highest-order term. Bonferroni's factor counts every group in the table, so it does not
@@ -62,22 +63,24 @@ def are_significant(chosen: np.ndarray, table: Table, target: Target, alpha: flo
     """
     classes = bin_values(target.values, _BINS) if target.is_numeric else target.values
     dependence = Dependence(table.binned(_BINS), classes, table.usable)
-    passes = np.isin(chosen, dependence.columns[dependence.discoveries(alpha / 2)])
+    if 2 * table.n_rows * math.log(dependence.n_classes) < chdtri(1, alpha / (2 * len(dependence))):
+        return True  # A handful of rows could pass no test, so they get none.
+    if np.isin(chosen, dependence.columns[dependence.discoveries(alpha / 2)]).any():
+        return True
     for order in range(2, min(MAX_ORDER, len(chosen)) + 1):
         best = chosen[: _BEST_COLUMNS[order]]
-        if passes[: len(best)].all():
-            break
         codes = codes_for_groups(table.take(best).binned(bins_for_groups(table.n_rows, order)), order)
         groups = np.array(list(combinations(range(len(best)), order)))
         is_filled = codes.levels[groups].prod(axis=1) * dependence.n_classes * _ROWS_PER_CELL <= table.n_rows
-        groups = groups[is_filled & ~passes[groups].all(axis=1)]
         level = alpha / (2 * len(_BEST_COLUMNS) * math.comb(len(dependence), order))
-        passes[groups[GroupTables.count(codes, groups, classes).log_p <= math.log(level)]] = True
-    return passes
+        if (GroupTables.count(codes, groups[is_filled], classes).log_p <= math.log(level)).any():
+            return True
+    return False
 
 
-def drop_insignificant(selection: Selection, table: Table, target: Target, alpha: float | None) -> None:
-    """Drop the kept columns that fail `are_significant`, if there is a level to test at."""
+def drop_if_noise(selection: Selection, table: Table, target: Target, alpha: float | None) -> None:
+    """Keep nothing unless something that is kept is significant, if there is a level to test at."""
     if alpha is not None and selection.kept.any():
         kept = selection.best_first(table.usable)[: np.count_nonzero(selection.kept)]
-        selection.drop(kept[~are_significant(kept, table, target, alpha)], NOT_SIGNIFICANT)
+        if not any_significant(kept, table, target, alpha):
+            selection.drop(kept, NOT_SIGNIFICANT)

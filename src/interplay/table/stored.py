@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from threading import Lock
 from typing import NamedTuple
 
@@ -144,6 +144,19 @@ def mapped_block(array: np.ndarray) -> StoredBlock | None:
         scratch.append(np.arange(*band), array[slice(*rows), slice(*band)].T)
         _release(mapping)
     return scratch.block()
+
+
+def on_disk(array: np.ndarray) -> np.ndarray:
+    """A copy in a temporary file, which takes memory only from being read until `let_go`."""
+    with TemporaryFile() as file:
+        array.tofile(file)
+        file.flush()
+        return np.asarray(np.memmap(file, array.dtype, "r+", shape=array.shape))
+
+
+def let_go(array: np.ndarray) -> None:
+    if (mapping := _find_mapping(array)) is not None:
+        _release(mapping)
 
 
 def _find_mapping(array: np.ndarray) -> mmap.mmap | None:

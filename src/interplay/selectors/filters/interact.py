@@ -25,8 +25,8 @@ class INTERACT(ConsistencySelector):
 
     Examples
     --------
-    >>> X = [[0, 0, 0], [0, 1, 0], [1, 0, 1], [1, 1, 1]] * 10
-    >>> INTERACT().fit(X, [0, 1, 1, 0] * 10).get_support()
+    >>> X = [[0, 0, 0], [0, 1, 0], [1, 0, 1], [1, 1, 1]]
+    >>> INTERACT().fit(X, [0, 1, 1, 0]).get_support()
     array([ True,  True, False])
     """
 

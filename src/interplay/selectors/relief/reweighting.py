@@ -12,7 +12,7 @@ from ...table import Table, Target, take_rows
 from ..base import Selector, resolve_count, seeded
 from ..parameters import check_number
 from ..selection import Selection
-from ..significance import drop_insignificant, significance_level
+from ..significance import drop_if_noise, significance_level
 
 
 class ReweightingSelector(Selector):
@@ -23,7 +23,7 @@ class ReweightingSelector(Selector):
     n_samples : int, float or None
         Use only a seeded sample of the rows, a count or a fraction, in which each class has its share.
     alpha : float or None
-        Keep a column only if it is significant at this level, alone or in an interaction with other chosen columns.
+        Keep nothing unless a chosen column is significant at this level, alone or in an interaction with others.
         None skips the test, as in the papers, and so does a count.
     """
 
@@ -47,7 +47,7 @@ class ReweightingSelector(Selector):
         if len(points.columns):
             selection.importances[points.columns], is_kept = self._weigh_columns(points, sampled_target, rng)
             selection.keep(points.columns[is_kept])
-            drop_insignificant(selection, sample, sampled_target, alpha)
+            drop_if_noise(selection, sample, sampled_target, alpha)
         return selection
 
 

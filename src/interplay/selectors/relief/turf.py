@@ -12,7 +12,7 @@ from ...table import Table, Target, read_data
 from ..base import Selector
 from ..parameters import check_number
 from ..selection import Selection
-from ..significance import drop_insignificant, significance_level
+from ..significance import drop_if_noise, significance_level
 from .one_pass import MarginSelector, ReliefF
 
 
@@ -54,7 +54,7 @@ class TuRF(Selector):
     step : float
         The share of the remaining columns that each round drops.
     alpha : float or None
-        Keep a column only if it is significant at this level, alone or in an interaction with other chosen columns.
+        Keep nothing unless a chosen column is significant at this level, alone or in an interaction with others.
         None skips the test, as in the paper, and so does a count.
 
     Examples
@@ -103,7 +103,7 @@ class TuRF(Selector):
 
         selection = Selection.of(table, usable, result.rounds + (result.scores + 2) / 5, "dropped")
         selection.keep(usable[result.best_first()[:count]])
-        drop_insignificant(selection, table, target, alpha)
+        drop_if_noise(selection, table, target, alpha)
         selection.scores = {"last_score": np.zeros(table.n_columns)}
         selection.scores["last_score"][usable] = result.scores
         return selection
