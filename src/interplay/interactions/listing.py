@@ -19,6 +19,7 @@ from ..regression.forms import best_test, product_test, test_as_scanned
 from ..regression.terms import Columns
 from ..scan.leaders import best_groups
 from ..scan.plan import ALWAYS_LISTED, Plan
+from ..scan.residuals import best_sets
 from ..scan.tables import MAX_ORDER, GroupTables, bins_for_groups, codes_for_groups, interaction_frame
 from ..scan.tiles import Scan, commonest_levels
 from ..selectors.parameters import check_number
@@ -34,6 +35,7 @@ from .study import Study
 TESTS = "any", "product", "boost"
 SIGNIFICANCE = 0.05
 _SPARE_NOMINEES = 150  # The screen's order is near the exact one, not equal to it.
+_SPARE_LARGE_SETS = 1000  # That of the score test is less near.
 _SPARE_TESTS = 30  # Nor is the order on bins equal to that on raw values.
 _SPARE_SHARE = 3  # So a list of all under a p-value takes this many times the nominees that chance puts there.
 _MOST_LISTED = 100_000  # at a few milliseconds each
@@ -66,6 +68,14 @@ def _best_tables(table: Table, target: Target, scope: Scope, top: int, by_synerg
     if scope.sets is not None:
         return GroupTables.count(codes, np.array(scope.sets), target.classes).best(top, by_synergy)
     columns = columns if by_synergy or scope.required is not None else _worth_scanning(codes, columns, level)
+    if order > 3 and not by_synergy:  # The log-linear bound is then so loose that most sets would need a fit.
+        shares = np.bincount(target.classes)[:, None] / table.n_rows
+        residuals = (target.classes == np.arange(len(shares))[:, None]) - shares
+        variances, first = np.broadcast_to(shares * (1 - shares), residuals.shape), int(len(shares) == 2)
+        found = best_sets(
+            codes, residuals[first:], variances[first:], order, columns, top + _SPARE_LARGE_SETS, scope.required
+        )
+        return GroupTables.count(codes, found.groups, target.classes).best(top)
     kept = min(top + _SPARE_NOMINEES, n_sets)
     scan = Scan(codes, target.classes, order, columns, kept, scope.required, significance=level, by_synergy=by_synergy)
     return best_groups(scan, top)

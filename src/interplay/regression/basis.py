@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 
 import numpy as np
@@ -24,6 +24,8 @@ from ..kernels.simd.vectors import DOUBLES, aligned_zeros
 RIDGE = 1e-9  # of each function's sum of squares: above the rounding in a Gram matrix, and below all else
 NEW = 100 * RIDGE  # A function with less of its sum of squares outside a span is within it.
 _ROWS_PER_TILE = 1 << 15
+_WIDE_ENOUGH, _DENSE_ENOUGH = 64, 2  # functions, and functions a slot, for BLAS to be quicker despite the zeros
+_ROWS_PER_PRODUCT = 512
 _KEPT_TILES = 16  # More are made anew for each use, so that a tall model takes no more room than its factors.
 
 
@@ -128,6 +130,8 @@ class Basis:
         if other.width <= DOUBLES and weights.shape[1] == 1:
             sums = self._sum(lambda rows, out: add_narrow_products(*both(rows), out), (self.width, DOUBLES))
             return sums[None, :, : other.width]
+        if other is self and _WIDE_ENOUGH < self.width < _DENSE_ENOUGH * self.n_slots:
+            return self._sum(partial(self._add_dense_gram, weights), (weights.shape[1], self.width, self.width))
         if self.n_slots > other.n_slots:  # The longer loop goes inside.
             return other.cross(self, weights).mT
         shape = self.width, other.width, weights.shape[1]
@@ -138,6 +142,14 @@ class Basis:
             np.einsum("kaa->ka", sums)[:] /= 2
             sums = sums + sums.mT
         return np.ascontiguousarray(sums)
+
+    def _add_dense_gram(self, weights: np.ndarray, rows: slice, out: np.ndarray) -> None:
+        functions, values = self._tile(rows)
+        for start, stop in spans(len(values), _ROWS_PER_PRODUCT):
+            dense = np.zeros((stop - start, self.width))
+            np.put_along_axis(dense, functions[start:stop], values[start:stop], axis=1)
+            for outcome, roots in enumerate(np.sqrt(weights[rows][start:stop].T)):
+                out[outcome] += (scaled := roots[:, None] * dense).T @ scaled
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
         return self.cross(self, weights)

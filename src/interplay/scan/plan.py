@@ -45,7 +45,12 @@ MOST_OF_HUB = 0.03  # of the variance. With more, some of its pairs would be con
 # Budgets, in processor cycles at normal effort.
 EFFORTS = {"quick": 0.05, "normal": 1.0, "thorough": 30.0, "exhaustive": math.inf}
 STEP_CYCLES = 4e9  # about a second: for the tests of an order, for its hashing, and for further looks at the pairs
-SCAN_CYCLES = {2: 2.2e11, 3: 8e9, 4: 4e9, 5: 4e9}  # At 1,600 rows: all pairs of 100,000 genotypes, or triples of 650.
+SCAN_CYCLES = {
+    2: 2.2e11,
+    3: 8e9,
+    4: 2.5e9,
+    5: 2.5e9,
+}  # At 1,600 rows: all pairs of 100,000 genotypes, or triples of 650.
 SIDE_SHARE = 0.05  # of those, for a shortlist, which seldom holds a whole set, or for finer bins, or a second scan
 SCANNED_LEVELS = {2: MOST_LEVELS, 3: 5, 4: 3, 5: 3}  # by order; a scan's cost grows with its cells
 HASHING_AIM = 0.6  # Up to normal effort it stops once it would find a set that is right in 80% of the rows.

@@ -48,7 +48,7 @@ def commonest_levels(codes: Codes, columns: np.ndarray) -> tuple[np.ndarray, np.
     return commonest, n_others
 
 
-def _combinations(n: int, k: int, entries: np.ndarray) -> np.ndarray:
+def combinations_at(n: int, k: int, entries: np.ndarray) -> np.ndarray:
     """Some entries of the k-subsets of range(n), each in falling order, from the largest subset down."""
     rank, out = math.comb(n, k) - 1 - entries, np.empty((len(entries), k), np.intp)
     counts: dict[int, np.ndarray] = {}
@@ -109,7 +109,7 @@ class TiledScan(ABC):
 
     def _anchors(self, entries: np.ndarray) -> Anchors:
         n = len(self.columns)
-        lanes = _combinations(n - 1, self.order - 1, entries) + 1
+        lanes = combinations_at(n - 1, self.order - 1, entries) + 1
         if self.order > 2 and self.required is None:
             lanes = n - lanes  # The same anchors, but each ends on its most lopsided member.
         n_lanes = np.minimum(lanes.min(axis=1), n if self.known is None else self._n_ordinary)

@@ -32,6 +32,7 @@ class Contrasts(NamedTuple):
     means: np.ndarray
     weights: np.ndarray
     diagonal: np.ndarray  # of one sweep
+    are_pairs: bool = False  # Each lane holds two members, whose square table makes its levels.
 
 
 @inline
@@ -164,6 +165,8 @@ def _centre(screen: Contrasts, size: int, stride: int, length: int, is_first_swe
     """Subtract each line's mean along one axis."""
     if length == 3:
         _centre_lines(screen, size, stride, 3, is_first_sweep)
+    elif length == 2:
+        _centre_lines(screen, size, stride, 2, is_first_sweep)
     else:
         _centre_lines(screen, size, stride, length, is_first_sweep)
 
@@ -175,8 +178,11 @@ def _settle(
     """Sweep until none of `lanes` can reach `to_beat`. Return the score, the statistic and the freedom."""
     size, scale = len(screen.residuals) * n_cells * n_levels * LANES, splat(np.float32(screen.scale))
     score = statistic = freedom = splat(np.float32(np.inf))
+    side = int(np.sqrt(n_levels) + 0.5) if screen.are_pairs else n_levels
     for sweep in range(SWEEPS):
-        _centre(screen, size, LANES, n_levels, sweep == 0)
+        _centre(screen, size, LANES, side, sweep == 0)
+        if screen.are_pairs:
+            _centre(screen, size, side * LANES, side, sweep == 0)
         stride = n_levels * LANES
         for member in members:
             _centre(screen, size, stride, levels[member], sweep == 0)
