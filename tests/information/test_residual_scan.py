@@ -41,6 +41,8 @@ def of_numbers(y):
         ([2, 3, 4, 2, 3], 3, 3, 0.05),
         ([3, 2, 3, 2, 3], 4, 2, 0),
         ([2] * 6, 5, 2, 0.02),
+        ([2] * 7 + [3] * 3, 4, 3, 0.02),
+        ([3, 2, 5, 2, 3], 4, 2, 0),
     ],
 )
 def test_every_set_equals_least_squares(levels, order, n_classes, gaps):
@@ -95,7 +97,18 @@ def test_strong_subsets_and_correlated_main_effects_do_not_crowd_out_a_weak_set(
     assert scan(X, *model, 2).statistics[6:].max() < 20
 
 
-@pytest.mark.parametrize("order", [2, 3])
+@pytest.mark.parametrize("order", [4, 5])
+def test_pairs_in_lanes_score_as_single_columns_do(order, monkeypatch):
+    X = with_gaps(random_levels(2000, [2, 3] * 6), 0.01)
+    model = of_numbers(np.random.default_rng(1).normal(size=len(X)))
+    paired = scan(X, *model, order)
+    monkeypatch.setattr("interplay.scan.residuals._MOST_PAIRED_CELLS", 0)
+    single = scan(X, *model, order)
+    for field in (1, 2):
+        assert_allclose(*(found[field][np.lexsort(found.groups.T)] for found in (paired, single)), rtol=5e-3, atol=0.01)
+
+
+@pytest.mark.parametrize("order", [2, 3, 4])
 @pytest.mark.parametrize("required", [[3], [0, 4, 7], []])
 def test_required_columns_limit_the_sets(order, required):
     found = scan(random_levels(200, [2, 3] * 4), *of_classes(np.arange(200) % 2), order, required=np.array(required))

@@ -1,9 +1,11 @@
 """The same table gives the same answer on both sides of each size at which the method changes its ways."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from interplay import InteractionSelector
+from interplay.files import load_dataset
 from interplay.scan import plan
 
 
@@ -12,7 +14,7 @@ def findings(X, y, **parameters):
     return selector.get_support(indices=True).tolist(), selector.interactions_.features.tolist()
 
 
-@pytest.mark.parametrize("n_rows", [plan.USUAL_ROWS, plan.USUAL_ROWS + 1, 65_536, 65_537, 75_001])
+@pytest.mark.parametrize("n_rows", [plan.USUAL_ROWS, plan.USUAL_ROWS + 1, 32_768, 32_769, 75_001])
 def test_rows(n_rows):
     rng = np.random.default_rng(0)
     X = rng.choice([-1, 1], (n_rows, 12))
@@ -29,6 +31,22 @@ def test_a_sample_nominates_and_all_rows_confirm(monkeypatch):
     sampled = InteractionSelector(max_order=2).fit(X, y)
     assert "nominated on 20,000 of the 30,000 rows" in sampled.search_.note[1]
     assert sampled.interactions_.equals(whole.interactions_)
+
+
+def test_a_tall_file_gives_the_same_with_little_in_memory(monkeypatch, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 6)), columns=list("abcdef")).mask(rng.random((3000, 6)) < 0.02)
+    X.assign(y=np.nan_to_num(X.a**2 + X.b * X.c) + rng.logistic(size=3000) > 1).to_parquet(tmp_path / "tall.parquet")
+    data = load_dataset(tmp_path / "tall.parquet", target="y", lazy=True)
+    whole = InteractionSelector(max_order=2).fit(data.features, data.target)
+    monkeypatch.setattr("interplay.regression.basis._ROWS_PER_TILE", 1000)
+    monkeypatch.setattr("interplay.regression.basis._KEPT_TILES", 0)
+    monkeypatch.setattr("interplay.regression.terms._REMEMBERED_BYTES", 0)
+    monkeypatch.setattr("interplay.interactions.study.MOST_BINNED_CELLS", 0)
+    lean = InteractionSelector(max_order=2).fit(data.features, data.target)
+    assert lean.interactions_.features.tolist() == [("b", "c")]
+    pd.testing.assert_frame_equal(lean.interactions_, whole.interactions_)
+    pd.testing.assert_frame_equal(lean.summary(), whole.summary())
 
 
 @pytest.mark.parametrize("n_columns", [200, 201, 202])

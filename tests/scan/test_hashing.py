@@ -158,7 +158,8 @@ def test_the_cost_buys_its_correlation_and_an_aim_caps_the_work():
     X, y = parity_table(POOL, 300, 4, share=0.5)
     aimed = search(X, y, 4, 1e12, aim=0.6)
     assert aimed.weakest == pytest.approx(0.6, abs=0.02)
-    assert search(X, y, 4, 1.05 * aimed.cycles).weakest <= 0.6 < search(X, y, 4, 0.5 * aimed.cycles).weakest
+    assert search(X, y, 4, 1.05 * aimed.cycles).weakest <= 0.6
+    assert not search(X, y, 4, 0.5 * aimed.cycles).weakest <= 0.6
 
 
 def test_a_clear_find_ends_the_search():

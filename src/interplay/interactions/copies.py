@@ -6,7 +6,7 @@ from ..execution import spans
 from ..information.crosstabs import Crosstabs
 from ..kernels.codes import MISSING, Codes
 from ..scan.plan import ALIKE, FEWEST_GROUPS
-from ..table import Table, take_rows
+from ..table import Table, Target, take_rows
 from ..table.codes import read_levels, take_columns
 
 _BINS = 4
@@ -24,10 +24,10 @@ def _agree_throughout(codes: Codes, levels: np.ndarray, columns: np.ndarray) -> 
     return agrees
 
 
-def representatives(table: Table, kept: np.ndarray, is_spare: np.ndarray) -> np.ndarray:
+def representatives(table: Table, target: Target, kept: np.ndarray, is_spare: np.ndarray) -> np.ndarray:
     """For every column, the kept one that it is or could stand in for, or -1. Only a spare column can be a copy."""
     if table.n_rows > _MOST_ROWS and len(kept):
-        table = take_rows(table, np.linspace(0, table.n_rows - 1, _MOST_ROWS).astype(np.intp))
+        table = take_rows(table, target.sample_rows(_MOST_ROWS, np.random.default_rng(0)))
     found, likeness = np.full(table.n_columns, -1), np.zeros(table.n_columns)
     spare, codes = table.usable[is_spare[table.usable]], table.binned(_BINS) if len(kept) else table.codes
     width = _COLUMNS_PER_PASS if table.cells.source.is_sparse else _CELLS_PER_PASS / table.n_rows

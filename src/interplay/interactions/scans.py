@@ -217,12 +217,8 @@ class Scanner:
             found = best_products(table, graded, residuals, variances, top, required, differences=not products_only)
             yield Look(found, (Form.LINE, 0))
 
-    @cached_property
-    def _row_order(self) -> np.ndarray:
-        return self.rng.permutation(self.study.table.n_rows).astype(np.int32)
-
     def _sample(self, n_rows: int) -> tuple[Table, np.ndarray | slice]:
         if n_rows == self.study.table.n_rows:
             return self.study.table, slice(None)
-        rows = np.sort(self._row_order[:n_rows])
+        rows = self.study.target.sample_rows(n_rows, self.rng)
         return take_rows(self.study.table, rows), rows

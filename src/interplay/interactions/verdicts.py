@@ -99,7 +99,7 @@ def judge_columns(search: Search, keep: str) -> Selection:
     is_spare = ~selection.kept & ~adds
     if study.grouping is not None:
         selection.verdicts[study.grouping], is_spare[study.grouping] = GROUPS_THE_ROWS, False
-    selection.representatives = representatives(study.table, np.flatnonzero(selection.kept), is_spare)
+    selection.representatives = representatives(study.table, study.target, np.flatnonzero(selection.kept), is_spare)
     selection.verdicts[is_spare & (selection.representatives >= 0)] = COPY
     selection.scores["confirmed"] = np.isin(np.arange(study.table.n_columns), confirmed)
     if keep == "relevant":

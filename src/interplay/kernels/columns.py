@@ -13,17 +13,24 @@ _ROWS_AT_ONCE = 2048
 _ROWS_PER_KEY, _MOST_KEYS = 16, 1024  # A larger joint table costs more to take apart, or to reach, than it saves.
 
 
-class Joint(NamedTuple):
-    """Scratch for a table of the cells by several columns. The last column runs fastest, and gaps are a last level."""
+class Scratch(NamedTuple):
+    sums: np.ndarray  # of one column, as (levels, cells, values)
+    joint: np.ndarray  # of the cells by several columns, as (keys, values). The last column runs fastest.
+    keys: np.ndarray  # of some rows
+    most_keys: int
 
-    keys: np.ndarray
-    sums: np.ndarray
+    @staticmethod
+    def make(n_rows: int, most_levels: int, n_cells: int, width: int) -> Scratch:
+        most_keys, sums = min(n_rows // _ROWS_PER_KEY, _MOST_KEYS), np.empty((most_levels + 1, n_cells, width))
+        joint = np.empty((most_keys + len(sums) * n_cells, width))
+        return Scratch(sums, joint, np.empty(_ROWS_AT_ONCE, np.uint32), most_keys)
 
 
 @helper
-def _clear(array: np.ndarray, size: int) -> None:
-    for place in range(size):
-        array[place] = 0.0
+def _clear(table: np.ndarray, n_lines: int) -> None:
+    for line in range(n_lines):
+        for place in range(table.shape[1]):
+            table[line, place] = 0.0
 
 
 @helper
@@ -32,9 +39,9 @@ def _radix(codes: Codes, column: int) -> int:
 
 
 @helper
-def _sum_jointly(codes: Codes, columns: np.ndarray, cells: np.ndarray, values: np.ndarray, joint: Joint) -> None:
+def _sum_jointly(codes: Codes, columns: np.ndarray, cells: np.ndarray, values: np.ndarray, scratch: Scratch) -> None:
     """Add values[row] to the joint table of some dense columns and the cells. One scatter thus serves them all."""
-    keys, width = joint.keys, values.shape[1]
+    keys, joint, width = scratch.keys, scratch.joint, values.shape[1]
     for first in range(0, len(cells), len(keys)):
         n_rows, part = np.uint64(min(len(keys), len(cells) - first)), values[first:]
         for row in range(n_rows):
@@ -44,11 +51,11 @@ def _sum_jointly(codes: Codes, columns: np.ndarray, cells: np.ndarray, values: n
             for row in range(n_rows):
                 keys[row] = keys[row] * radix + min(np.uint32(stored[row]), radix - np.uint32(1))
         for row in range(n_rows):
-            joint.sums[keys[row], 0] += part[row, 0]
-            joint.sums[keys[row], 1] += part[row, 1]
+            joint[keys[row], 0] += part[row, 0]
+            joint[keys[row], 1] += part[row, 1]
             if width > 2:
                 for place in range(2, width):
-                    joint.sums[keys[row], place] += part[row, place]
+                    joint[keys[row], place] += part[row, place]
 
 
 @helper
@@ -81,6 +88,35 @@ def _sum_listed(
             sums[base, cell, place] += totals[cell, place]
 
 
+@helper
+def _score(sums: np.ndarray, n_levels: int, totals: np.ndarray, statistics: np.ndarray, freedom: np.ndarray) -> None:
+    """Add what a column's levels, trend and gaps explain within each cell. Gaps are one level past the last."""
+    for cell in range(len(totals)):
+        for at in range(0, totals.shape[1], 2):
+            gap_residual, gap_variance = sums[n_levels, cell, at], sums[n_levels, cell, at + 1]
+            variance = totals[cell, at + 1] - gap_variance
+            if variance < _TINY:
+                continue
+            rate, middle = (totals[cell, at] - gap_residual) / variance, 0.0
+            for level in range(n_levels):
+                middle += level * sums[level, cell, at + 1] / variance
+            slope = spread = 0.0
+            occupied = 0
+            for level in range(n_levels):
+                weight = sums[level, cell, at + 1]
+                residual = sums[level, cell, at] - rate * weight
+                statistics[LEVELS] += residual * residual / (weight + _TINY)
+                slope += (level - middle) * residual
+                spread += (level - middle) * (level - middle) * weight
+                occupied += weight > _TINY
+            statistics[TREND] += slope * slope / (spread + _TINY)
+            statistics[GAPS] += gap_residual * gap_residual / (gap_variance * variance / totals[cell, at + 1] + _TINY)
+            if at == 0:
+                freedom[LEVELS] += occupied - 1
+                freedom[TREND] += occupied > 1
+                freedom[GAPS] += gap_variance > _TINY
+
+
 @kernel
 def score_columns(
     codes: Codes,
@@ -88,56 +124,30 @@ def score_columns(
     cells: np.ndarray,
     values: np.ndarray,
     totals: np.ndarray,
-    most_levels: int,
+    scratch: Scratch,
     statistics: np.ndarray,
     freedom: np.ndarray,
 ) -> None:
-    """Add what each column's levels, trend and gaps explain within the given cells, as (columns, 3).
+    """Add each column's three statistics within the given cells, and their freedom for one outcome, as (columns, 3).
 
-    `values` holds each row's residual and its variance, for one outcome after another, and `totals` their sums per
-    cell. The freedom is that of one outcome.
+    `values` holds each row's residual and its variance, outcome after outcome, and `totals` their sums by cell.
     """
-    sums = np.empty((most_levels + 1, len(totals), values.shape[1]))
-    most_keys = min(len(cells) // _ROWS_PER_KEY, _MOST_KEYS)
-    joint = Joint(np.empty(_ROWS_AT_ONCE, np.uint32), np.empty((most_keys + sums[..., 0].size, values.shape[1])))
     first, size = len(columns), 0
     for index in range(len(columns) - 1, -1, -1):
-        column, n_levels = columns[index], codes.levels[columns[index]]
-        _clear(sums.reshape(-1), (n_levels + 1) * totals.size)
+        column = columns[index]
+        for level in range(codes.levels[column] + 1):
+            _clear(scratch.sums[level], len(totals))
         if codes.slot[column] < 0:
-            _sum_listed(codes, column, cells, values, totals, sums)
+            _sum_listed(codes, column, cells, values, totals, scratch.sums)
         else:
             if index < first:
                 first, size = index, len(totals) * _radix(codes, column)
                 while first and codes.slot[columns[first - 1]] >= 0:
-                    if size * _radix(codes, columns[first - 1]) > most_keys:
+                    if size * _radix(codes, columns[first - 1]) > scratch.most_keys:
                         break
                     first, size = first - 1, size * _radix(codes, columns[first - 1])
-                _clear(joint.sums.reshape(-1), size * values.shape[1])
-                _sum_jointly(codes, columns[first : index + 1], cells, values, joint)
-            _peel(joint.sums, size, _radix(codes, column), sums)
+                _clear(scratch.joint, size)
+                _sum_jointly(codes, columns[first : index + 1], cells, values, scratch)
+            _peel(scratch.joint, size, _radix(codes, column), scratch.sums)
             size //= _radix(codes, column)
-        for cell in range(len(totals)):
-            for at in range(0, values.shape[1], 2):
-                gap_residual, gap_variance = sums[n_levels, cell, at], sums[n_levels, cell, at + 1]
-                variance = totals[cell, at + 1] - gap_variance
-                if variance < _TINY:
-                    continue
-                rate, middle = (totals[cell, at] - gap_residual) / variance, 0.0
-                for level in range(n_levels):
-                    middle += level * sums[level, cell, at + 1] / variance
-                slope = spread = 0.0
-                occupied = 0
-                for level in range(n_levels):
-                    weight = sums[level, cell, at + 1]
-                    residual = sums[level, cell, at] - rate * weight
-                    statistics[index, LEVELS] += residual**2 / (weight + _TINY)
-                    slope += (level - middle) * residual
-                    spread += (level - middle) ** 2 * weight
-                    occupied += weight > _TINY
-                statistics[index, TREND] += slope**2 / (spread + _TINY)
-                statistics[index, GAPS] += gap_residual**2 / (gap_variance * variance / totals[cell, at + 1] + _TINY)
-                if at == 0:
-                    freedom[index, LEVELS] += occupied - 1
-                    freedom[index, TREND] += occupied > 1
-                    freedom[index, GAPS] += gap_variance > _TINY
+        _score(scratch.sums, codes.levels[column], totals, statistics[index], freedom[index])

@@ -104,7 +104,8 @@ class Basis:
 
     def _sum(self, add: Callable[[slice, np.ndarray], None], shape: tuple[int, ...]) -> np.ndarray:
         def total(rows: slice) -> np.ndarray:
-            add(rows, out := aligned_zeros(prod(shape), np.float64).reshape(shape))
+            out = aligned_zeros(prod(shape), np.float64).reshape(shape) if shape[-1] == DOUBLES else np.zeros(shape)
+            add(rows, out)
             return out
 
         return reduce(np.add, self._map(total))
@@ -127,7 +128,7 @@ class Basis:
             own = self._tile(rows)
             return *own, *(own if other is self else other._tile(rows)), weights[rows]
 
-        if other.width <= DOUBLES and weights.shape[1] == 1:
+        if other.width <= DOUBLES and weights.shape[1] == 1 and min(self.n_slots, other.n_slots) > 1:
             sums = self._sum(lambda rows, out: add_narrow_products(*both(rows), out), (self.width, DOUBLES))
             return sums[None, :, : other.width]
         if other is self and _WIDE_ENOUGH < self.width < _DENSE_ENOUGH * self.n_slots:

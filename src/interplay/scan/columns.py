@@ -4,7 +4,7 @@ import numpy as np
 
 from ..execution import run_tiles, spans
 from ..kernels.codes import MISSING, Codes
-from ..kernels.columns import TREND, score_columns
+from ..kernels.columns import TREND, Scratch, score_columns
 from ..table.stored import let_go
 
 _CYCLES_PER_TILE = 1 << 23
@@ -43,8 +43,8 @@ def column_scores(
     (statistics, freedom), most_levels = np.zeros((2, len(columns), 3)), int(codes.levels[columns].max(initial=1))
 
     def score(span: tuple[int, int]) -> None:
-        part = slice(*span)
-        score_columns(codes, columns[part], cells, values, totals, most_levels, statistics[part], freedom[part])
+        part, scratch = slice(*span), Scratch.make(n_rows, most_levels, *totals.shape)
+        score_columns(codes, columns[part], cells, values, totals, scratch, statistics[part], freedom[part])
         let_go(codes.dense)
 
     width = len(columns) * _CYCLES_PER_TILE / (column_cost(codes, columns, n_outcomes, len(totals)) + 1)

@@ -45,9 +45,9 @@ class ResidualScan(TiledScan):
     def _screens(self, anchors: Anchors) -> tuple[None, Contrasts]:
         n_outcomes = len(self.strata.residuals)
         n_cells = self.codes.levels[anchors.columns].prod(axis=1).max() * self._planes.panel_levels.max()
-        scratch = (aligned_zeros(n_outcomes * n_cells * LANES, np.float32) for _ in range(3))
+        means, weights, diagonal = (aligned_zeros(n_outcomes * n_cells * LANES, np.float32) for _ in range(3))
         scale = max(n_outcomes - 1, 1) / n_outcomes
-        return None, Contrasts(self.strata.residuals, self.strata.variances, scale, *scratch)
+        return None, Contrasts(self.strata.residuals, self.strata.variances, scale, means, weights, diagonal)
 
 
 def _pairs_suit(n_columns: int, order: int, n_rows: int, levels: float) -> bool:
