@@ -31,6 +31,7 @@ from ..scan.tiles import commonest_levels
 from ..table import Table, take_rows
 from ..table.codes import pool_rare_levels
 from ..table.stored import let_go
+from ..table.target import sample_rows
 from .study import Study
 
 _MOST_PAIRS, _MOST_SETS = 20_000, 100  # that a scan keeps. Pairs are many, since they also rank the columns.
@@ -90,6 +91,7 @@ class Scanner:
 
     def __post_init__(self) -> None:
         self.cycles = dict.fromkeys(SCANNED_LEVELS, 0.0)
+        self._drawn: tuple[Table, np.ndarray] | None = None
         self._cover(1, len(self.scope.columns), [])
 
     def scan(self, model: Model, order: int, promise: Callable[[], np.ndarray]) -> list[Look]:
@@ -218,7 +220,12 @@ class Scanner:
             yield Look(found, (Form.LINE, 0))
 
     def _sample(self, n_rows: int) -> tuple[Table, np.ndarray | slice]:
+        """From the last large enough sample, since a file's rows are slow to gather."""
         if n_rows == self.study.table.n_rows:
             return self.study.table, slice(None)
-        rows = self.study.target.sample_rows(n_rows, self.rng)
-        return take_rows(self.study.table, rows), rows
+        if self._drawn is None or n_rows > len(self._drawn[1]):
+            rows = self.study.target.sample_rows(n_rows, self.rng)
+            self._drawn = take_rows(self.study.table, rows), rows
+        table, rows = self._drawn
+        some = sample_rows(len(rows), n_rows, self.rng, self.study.target.classes[rows])
+        return table if len(some) == len(rows) else take_rows(table, some), rows[some]

@@ -79,6 +79,7 @@ class Model:
         """
         if not self.terms and not self.sampling.given:
             return self.family.null()
+        self.coder.forget()  # A fit takes more memory than any other step.
         if start:
             projection = self._project(start.weights)
             fit = self.family.at(projection.fitted(start.weights * start.predictor))

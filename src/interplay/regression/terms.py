@@ -19,7 +19,7 @@ from ..table.binning import bin_values
 from ..table.codes import codes_from_levels, pool_rare_levels, read_levels
 from .basis import Basis, Factor, Product
 
-_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 36
+_REMEMBERED_BYTES, _REMEMBERED_PER_ROW = 1 << 26, 48
 _TUKEYS_FAR_FENCE = 3  # interquartile ranges
 _KNOT_REACH = 2.5  # standard deviations
 
@@ -87,8 +87,7 @@ def _remembered[Method: Callable[..., Any]](method: Method) -> Method:
         if (result := self._memory.get(key := (method, argument))) is None:
             result = self._memory[key] = method(self, argument)
             self._bytes_held += result.nbytes
-            while self._bytes_held > max(_REMEMBERED_BYTES, _REMEMBERED_PER_ROW * self.table.n_rows):
-                self._bytes_held -= self._memory.popitem(last=False)[1].nbytes
+            self.forget(_REMEMBERED_PER_ROW * self.table.n_rows)
         else:
             self._memory.move_to_end(key)
         return result
@@ -106,6 +105,11 @@ class Coder:
         self._in_use = WeakValueDictionary[Coding, Factor]()
         self._bytes_held, self._n_levels = 0, table.codes.levels.copy()
         self._intercept = Basis.of(Factor(np.broadcast_to(np.float32(0), table.n_rows), LEVELS, 1))
+
+    def forget(self, keep_bytes: int = 0) -> None:
+        """What was used longest ago, until little more than these bytes are left."""
+        while self._bytes_held > max(_REMEMBERED_BYTES, keep_bytes):
+            self._bytes_held -= self._memory.popitem(last=False)[1].nbytes
 
     def charge(self, cycles_per_row: float, cycles: float = 0) -> None:
         self.cycles += 3e5 + self.table.n_rows * (50 + cycles_per_row) + cycles
