@@ -117,7 +117,7 @@ def test_small_tiles_give_the_same_result(monkeypatch):
         "table.cells._TILE_BYTES": 1 << 13,
         "table.lines._ROWS_PER_COPY": 7,
         "table.planes._ROWS_PER_TILE": 1,
-        "information.packed._ROWS_PER_TILE": 1,
+        "information.crosstabs._ROWS_PER_TILE": 1,
         "information.relevance._PAIRS_PER_TILE": 1,
         "scan.tables._CELLS_PER_TILE": 1,
         "scan.tiles._GROUPS_PER_TILE": 1500,

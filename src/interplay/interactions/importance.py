@@ -10,8 +10,8 @@ from scipy.special import expit
 from ..regression.basis import Projection
 from ..regression.model import Model
 from ..regression.terms import columns_of
+from ..scan.nominees import Nominated
 from ..scan.plan import EFFECT_SIZES, PRIOR_OF_FORMS, PRIOR_OF_HUBS, SHARE_OF_ORDER
-from ..scan.residuals import Nominated
 
 
 def _sequential_sums(model: Model, projection: Projection, residuals: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..regression.forms import resolutions
 from ..regression.model import Model
 from ..regression.terms import Columns, Form
 from ..scan.hashing import hashed_sets
+from ..scan.nominees import Nominated
 from ..scan.plan import (
     ALWAYS_LISTED,
     HASHING_AIM,
@@ -26,7 +27,7 @@ from ..scan.plan import (
     Plan,
 )
 from ..scan.products import best_products, product_cost
-from ..scan.residuals import Nominated, best_sets, scan_cost
+from ..scan.residuals import best_sets, scan_cost
 from ..scan.tiles import commonest_levels
 from ..table import Table, take_rows
 from ..table.codes import pool_rare_levels

@@ -25,8 +25,7 @@ from ..kernels.splits import N_KINDS, POOL, RAREST_SHARE, WORDS, Sides, choose_s
 from ..table.codes import read_levels
 from ..table.encode import take_rows
 from ..table.table import Table
-from .ranking import merge_distinct, no_sets, nominate
-from .residuals import Nominated
+from .nominees import Nominated, merge_distinct, no_sets, nominate
 from .rounds import Rounds, plan_rounds
 
 _TOP = 16

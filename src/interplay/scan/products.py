@@ -27,8 +27,7 @@ from ..kernels.products import (
 from ..kernels.simd.vectors import aligned
 from ..table.binning import MAX_BINS
 from ..table.table import Table
-from .ranking import merge_distinct, no_sets, nominate
-from .residuals import Nominated
+from .nominees import Nominated, merge_distinct, no_sets, nominate
 
 type _Span = tuple[int, int]
 

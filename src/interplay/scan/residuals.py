@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,28 +13,13 @@ from ..kernels.counting.scan import Anchors
 from ..kernels.simd.vectors import BITS, LANES, aligned_zeros
 from ..table.codes import dense_codes, read_levels
 from ..table.planes import pack_planes, panel_width
-from .nominees import best_first
+from .nominees import Nominated
 from .strata import Strata, stratify
 from .tiles import TiledScan, combinations_at, commonest_levels, scan_steps
 
 _MOST_STRATA = {2: 6, 3: 4, 4: 4, 5: 3}  # by order; each is counted apart in every cell
 _MOST_PAIRED_CELLS, _MOST_PAIRED_LEVELS = 1 << 26, 4
 _PAIRED_CELLS_PER_TILE = 5e7
-
-
-class Nominated(NamedTuple):
-    groups: np.ndarray  # (sets, order), each in rising order
-    statistics: np.ndarray  # about chi-square where there is no interaction
-    freedom: np.ndarray
-
-    @property
-    def scores(self) -> np.ndarray:
-        """How far each statistic lies above its freedom, on Fisher's square-root scale."""
-        return np.sqrt(self.statistics) - np.sqrt(self.freedom)
-
-    def best(self, count: int) -> Nominated:
-        which = best_first(self.groups, self.scores, count)
-        return Nominated(*(field[which] for field in self))
 
 
 @dataclass(kw_only=True)
