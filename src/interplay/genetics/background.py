@@ -12,8 +12,9 @@ from scipy import linalg, sparse
 from scipy.special import chdtrc
 
 from ..kernels.design import VALUE
-from ..regression.basis import Factor, Product, Projection
+from ..regression.basis import Factor, Product
 from ..regression.model import Model
+from ..regression.projection import Projection
 from ..scan.tiles import commonest_levels
 from .linkage import in_tiles, unit_counts
 from .plan import HERITABLE, LEAST_FREQUENCY, MARKER_CELLS, MARKERS

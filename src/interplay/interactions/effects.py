@@ -13,8 +13,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..kernels.design import LINE
-from ..regression.basis import NEW, Basis, Factor
+from ..regression.basis import Basis, Factor
 from ..regression.model import Model
+from ..regression.projection import NEW
 from ..regression.serial import bartlett_factor
 from ..regression.terms import Coder, Columns, columns_of, pool_rarest
 from ..report.labelled import sample_columns

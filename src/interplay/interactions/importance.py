@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from ..regression.basis import Projection
 from ..regression.model import Model
+from ..regression.projection import Projection
 from ..regression.terms import columns_of
 from ..scan.nominees import Nominated
 from ..scan.plan import EFFECT_SIZES, PRIOR_OF_FORMS, PRIOR_OF_HUBS, SHARE_OF_ORDER

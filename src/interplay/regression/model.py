@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..scan.plan import USUAL_ROWS
-from .basis import Basis, Product, Projection, width_of
+from .basis import Basis, Product, width_of
 from .family import Family, Fit
+from .projection import Projection
 from .terms import Coder, Columns, Term, columns_of
 
 _SETTLED = 0.01  # in chi-square
@@ -53,7 +54,7 @@ class Model:
         wide = filter(self.coder.is_wide, self.terms)
         self.absorbed = max(wide, key=lambda term: self.coder.n_levels(term[0].column), default=None)
         self._strata = self.coder.strata(self.absorbed)
-        self._factors = [self.coder.code(coding) for term in self.terms for coding in term]  # The coder shares these.
+        self._factors = [self.coder.code(coding) for term in self.terms for coding in term]  # shared while held
         parts = {term: self.coder.beside_intercept(term) for term in self.terms if term != self.absorbed}
         self.design = Basis([*chain.from_iterable(parts.values()), *self.sampling.given], self.n_rows)
         ends = pairwise(accumulate(map(width_of, parts.values()), initial=0))

@@ -14,8 +14,9 @@ import numpy as np
 from ..information.tails import chi2_log_p
 from ..kernels.design import orthonormalise
 from ..scan.plan import SAME_EVIDENCE
-from .basis import NEW, RIDGE, Basis
+from .basis import Basis
 from .model import Model
+from .projection import NEW, RIDGE
 from .serial import bartlett_factor
 from .terms import Form, Term
 

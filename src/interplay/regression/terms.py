@@ -67,7 +67,8 @@ def _tents(values: np.ndarray, distinct: np.ndarray, n_knots: int) -> Factor:
     """B-splines of degree 1. The knots stand where those of a normal column would be evenly spaced."""
     shares = np.array([0, *ndtr(np.linspace(-_KNOT_REACH, _KNOT_REACH, n_knots)[1:-1]), 1])
     knots = distinct[np.unique(np.minimum(shares * len(distinct), len(distinct) - 1).astype(int))]
-    return Factor(np.interp(values, knots, np.arange(len(knots))).astype(np.float32), TENTS, len(knots))
+    positions = np.interp(values, knots, np.arange(len(knots))).clip(0, len(knots) - 1)  # A slope may overflow.
+    return Factor(positions.astype(np.float32), TENTS, len(knots))
 
 
 @lru_cache(maxsize=256)
@@ -107,7 +108,7 @@ class Coder:
         self._intercept = Basis.of(Factor(np.broadcast_to(np.float32(0), table.n_rows), LEVELS, 1))
 
     def forget(self, keep_bytes: int = 0) -> None:
-        """What was used longest ago, until little more than these bytes are left."""
+        """Drop what was used longest ago, down to these bytes or to the few that are always kept."""
         while self._bytes_held > max(_REMEMBERED_BYTES, keep_bytes):
             self._bytes_held -= self._memory.popitem(last=False)[1].nbytes
 
