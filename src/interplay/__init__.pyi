@@ -11,11 +11,11 @@ from .information.measures import mutual_information as mutual_information
 from .information.measures import symmetric_uncertainty as symmetric_uncertainty
 from .information.relevance import pairwise as pairwise
 from .information.relevance import relevance as relevance
-from .interactions import InteractionSelector as InteractionSelector
-from .interactions import LeakageWarning as LeakageWarning
-from .interactions import NothingSelectedWarning as NothingSelectedWarning
 from .interactions.features import InteractionFeatures as InteractionFeatures
+from .interactions.leakage import LeakageWarning as LeakageWarning
 from .interactions.listing import find_interactions as find_interactions
+from .interactions.selector import InteractionSelector as InteractionSelector
+from .interactions.verdicts import NothingSelectedWarning as NothingSelectedWarning
 from .neighbours.margins import hypothesis_margin as hypothesis_margin
 from .saved import load_selection as load_selection
 from .selectors.filters.cfs import CFS as CFS

@@ -1,6 +1,1 @@
-"""The default selector."""
-
-from .leakage import LeakageWarning
-from .selector import InteractionSelector, NothingSelectedWarning
-
-__all__ = ["InteractionSelector", "LeakageWarning", "NothingSelectedWarning"]
+"""The stepwise search behind the default selector and `find_interactions`."""

@@ -25,13 +25,9 @@ from .leakage import flag_leaks
 from .scans import Scope
 from .search import Search
 from .study import Study
-from .verdicts import NOT_TESTED, judge_columns
+from .verdicts import NOT_TESTED, NothingSelectedWarning, judge_columns
 
 KEEPS = "useful", "minimal", "relevant"
-
-
-class NothingSelectedWarning(UserWarning):
-    """No column or group was significant."""
 
 
 class InteractionSelector(Selector):

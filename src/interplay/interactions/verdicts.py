@@ -29,6 +29,10 @@ COVARIATE = "kept as a covariate"
 LEAK, KEPT_LEAK = "gives the target away", "kept, but it gives the target away"
 
 
+class NothingSelectedWarning(UserWarning):
+    """No column or group was significant."""
+
+
 def _log_p_alone(search: Search) -> np.ndarray:
     """Of each column beside the covariates alone."""
     base, columns, log_p = search.stepwise.base, search.study.columns, np.zeros(search.study.table.n_columns)

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any
 
-from sklearn.utils import check_scalar
+lazy from sklearn.utils import check_scalar  # Only a check of a number loads it.
 
 from ..execution import current_settings
 
