@@ -53,7 +53,7 @@ class PairedScan(ResidualScan):
         self._planes.columns[:] += len(self.codes.levels)  # So a pair sorts last in its group.
 
         n_groups = np.cumsum(self._anchors(np.arange(math.comb(n - 2, self.order - 2))).n_lanes)
-        per_tile = _PAIRED_CELLS_PER_TILE / self.codes.levels[self.columns].mean() ** self.order
+        per_tile = _PAIRED_CELLS_PER_TILE / self.codes.levels[self.columns].clip(2).mean() ** self.order
         ends = np.unique([0, *n_groups.searchsorted(np.arange(0, n_groups[-1], per_tile)), len(n_groups)])
         self._tiles = np.array([(*span, 0, len(self._planes.shelf_width)) for span in pairwise(ends)])
 
