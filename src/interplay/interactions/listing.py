@@ -89,11 +89,12 @@ def _tested_sets(study: Study, scope: Scope, by_synergy: bool) -> tuple[Search, 
     entries = [*search.stepwise.entries.values(), *search.second_look]
     entered = {entry.test.columns: entry.test for entry in entries}
     tests = {} if by_synergy else {columns: own for columns, own in entered.items() if scope.lists(columns)}
+    nominees: Iterator[Candidate]
     if by_synergy:
         best_tables = _best_tables(study.table, study.target, scope, scope.listed, True)
         nominees = (Candidate(tuple(columns), log_factor) for columns in best_tables.groups.tolist())
     else:
-        nominees = (own for own in islice(search.nominator.nominees(order), scope.listed))
+        nominees = islice(search.nominator.nominees(order), scope.listed)
     model = search.stepwise.model
     last_cycle = model.coder.cycles + plan.test_cycles(order, model.n_rows) / 4
     for columns, _, rough, coding in nominees:

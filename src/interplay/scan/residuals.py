@@ -12,10 +12,10 @@ from ..kernels.counting.contrasts import Contrasts
 from ..kernels.counting.scan import Anchors
 from ..kernels.simd.vectors import BITS, LANES, aligned_zeros
 from ..table.codes import dense_codes, read_levels
-from ..table.planes import pack_planes, panel_width
+from ..table.planes import pack_planes
 from .nominees import Nominated
 from .strata import Strata, stratify
-from .tiles import TiledScan, combinations_at, commonest_levels, scan_steps
+from .tiles import TiledScan, combinations_at, scan_steps
 
 _MOST_STRATA = {2: 6, 3: 4, 4: 4, 5: 3}  # by order; each is counted apart in every cell
 _MOST_PAIRED_CELLS, _MOST_PAIRED_LEVELS = 1 << 26, 4
@@ -43,10 +43,7 @@ class PairedScan(ResidualScan):
     """Few columns fill few lanes. So here a lane holds a pair of them, and an anchor has a member less."""
 
     def __post_init__(self) -> None:
-        commonest, n_others = commonest_levels(self.codes, self.columns)
-        places = np.lexsort((-self.columns, -n_others, panel_width(self.codes, self.columns)))
-        self._members, self._commonest = self.columns[places], commonest[places]
-        self._n_classes, n = int(self.classes.max()) + 1, len(places)
+        self._members, n = self._arrange_columns(), len(self.columns)
         later, earlier = np.tril_indices(n - self.order + 2, -1)
         self._pairs = self._members[np.column_stack([earlier, later])]
         self._planes = pack_planes(self._pair_codes(earlier, later), np.arange(len(later)))

@@ -79,6 +79,11 @@ class TiledScan(ABC):
     known: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        self._planes = pack_planes(self.codes, self._arrange_columns())
+        self._tiles = self._cut_tiles() if len(self.columns) >= self.order else np.zeros((1, 4), np.intp)
+
+    def _arrange_columns(self) -> np.ndarray:
+        """Return them in the order of their lanes, and note what the anchors need."""
         # Special columns come last, so that a group's ends tell whether it is wanted. Known ones thus fall in the
         # anchor, where their effect is taken as given and does not flood the screen.
         special = self.required if self.required is not None else self.known
@@ -87,9 +92,8 @@ class TiledScan(ABC):
         # So do lopsided ones, since an anchor costs as much as the rows outside its commonest level.
         commonest, n_others = commonest_levels(self.codes, self.columns)
         lanes = np.lexsort((-self.columns, -n_others, panel_width(self.codes, self.columns), is_special))
-        self._planes, self._commonest = pack_planes(self.codes, self.columns[lanes]), commonest[lanes]
-        self._n_classes = int(self.classes.max()) + 1
-        self._tiles = self._cut_tiles() if len(self.columns) >= self.order else np.zeros((1, 4), np.intp)
+        self._commonest, self._n_classes = commonest[lanes], int(self.classes.max()) + 1
+        return self.columns[lanes]
 
     def _cut_tiles(self) -> np.ndarray:
         """Ranges of anchors by ranges of shelves."""

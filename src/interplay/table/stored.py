@@ -130,11 +130,10 @@ class Scratch:
 
 def mapped_block(array: np.ndarray) -> StoredBlock | None:
     """A block for a large memory-mapped array, whose pages would count as memory if they stayed mapped."""
-    mapping = _find_mapping(array) if array.nbytes > PIECE_BYTES else None
-    if mapping is None:
+    if array.nbytes <= PIECE_BYTES or _find_mapping(array) is None:
         return None
     if array.strides[0] == array.itemsize:
-        read = partial(_read_mapped, array, mapping)
+        read = partial(_read_mapped, array)
         return StoredBlock((len(array), array.shape[1]), array.dtype.newbyteorder("="), read)
     # Every page holds many columns, so each column would cost a reading of the whole file.
     scratch, width = Scratch(array.shape[1], array.dtype), min(array.shape[1], _BAND_BYTES // array.itemsize)
@@ -142,7 +141,7 @@ def mapped_block(array: np.ndarray) -> StoredBlock | None:
     pieces = [(band, rows) for band in spans(array.shape[1], width) for rows in row_spans]
     for band, rows in in_turn(pieces, "Reading rows"):
         scratch.append(np.arange(*band), array[slice(*rows), slice(*band)].T)
-        _release(mapping)
+        let_go(array)
     return scratch.block()
 
 
@@ -155,8 +154,9 @@ def on_disk(array: np.ndarray) -> np.ndarray:
 
 
 def let_go(array: np.ndarray) -> None:
-    if (mapping := _find_mapping(array)) is not None:
-        _release(mapping)
+    """Give back the pages of an array that a file holds. Any other array is left alone."""
+    if (mapping := _find_mapping(array)) is not None and hasattr(mmap, "MADV_DONTNEED"):  # Windows has no such call.
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def _find_mapping(array: np.ndarray) -> mmap.mmap | None:
@@ -167,12 +167,7 @@ def _find_mapping(array: np.ndarray) -> mmap.mmap | None:
     return array.base if is_shared and isinstance(array.base, mmap.mmap) else None
 
 
-def _read_mapped(array: np.ndarray, mapping: mmap.mmap, columns: np.ndarray) -> np.ndarray:
+def _read_mapped(array: np.ndarray, columns: np.ndarray) -> np.ndarray:
     values = as_lines(array.T[as_slice(columns)], array.dtype.newbyteorder("="))
-    _release(mapping)
+    let_go(array)
     return values
-
-
-def _release(mapping: mmap.mmap) -> None:
-    if hasattr(mmap, "MADV_DONTNEED"):  # Windows has no such call.
-        mapping.madvise(mmap.MADV_DONTNEED)
